@@ -1,16 +1,7 @@
 """Estimate, decompose and compare the error of scikit-learn models."""
 
 from . import exceptions, metrics, plot, simulation, stats
-from ._engine import EarlyStopping, record_predictions
-from ._record import PredictionRecord
-from .comparison import (
-    ModelComparison,
-    ModelComparisonResult,
-    PairedModelTest,
-    PairedTestResult,
-    compare_search,
-)
-from .decomposition import (
+from ._bias_variance import (
     BiasVarianceCurveResult,
     BiasVarianceDecomposer,
     BiasVarianceResult,
@@ -18,7 +9,14 @@ from .decomposition import (
     KohaviWolpertCV,
     bias_variance_curve,
 )
-from .estimation import (
+from ._comparison import (
+    ModelComparison,
+    ModelComparisonResult,
+    PairedModelTest,
+    PairedTestResult,
+    compare_search,
+)
+from ._estimation import (
     BolsteringMethod,
     CVMethod,
     ErrorEstimateResult,
@@ -29,7 +27,7 @@ from .estimation import (
     SmoothedBootstrapMethod,
     score_interval,
 )
-from .evaluation import (
+from ._evaluation import (
     CalibrationResult,
     ChanceTestResult,
     DecisionCurveResult,
@@ -42,7 +40,9 @@ from .evaluation import (
     evaluate,
     learning_curve,
 )
-from .ranking import (
+from ._fit import EarlyStopping, record_predictions
+from ._predictions import PredictionRecord
+from ._ranking import (
     Benchmark,
     BenchmarkResult,
     RankingResult,
@@ -50,14 +50,14 @@ from .ranking import (
     rank_models,
     read_scores,
 )
-from .selection import (
+from ._selection import (
     ModelSelectionResult,
     ModelSelector,
     NestedCV,
     NestedCVResult,
     default_search_space,
 )
-from .splitters import (
+from ._splitters import (
     Bootstrap,
     Bootstrap632,
     FiveByTwoCV,
@@ -66,7 +66,7 @@ from .splitters import (
     train_validation_test_split,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Benchmark",

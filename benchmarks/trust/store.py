@@ -18,8 +18,8 @@ def path_of(cell, folder):
 
 
 def _recipe(cell):
-    recipe = {"seed": cell.seed, "n_datasets": cell.n_datasets, **cell.settings}
-    return json.loads(json.dumps(recipe, default=repr))
+    fit_spec = {"seed": cell.seed, "n_datasets": cell.n_datasets, **cell.settings}
+    return json.loads(json.dumps(fit_spec, default=repr))
 
 
 def read(cell, folder=RESULTS):

@@ -10,18 +10,18 @@ import numpy as np
 from sklearn.metrics import make_scorer
 
 from sklearn_evalkit import CVMethod, HoldoutMethod, stats
-from sklearn_evalkit._engine import Job, prepare, run
-from sklearn_evalkit._inference import (
+from sklearn_evalkit._comparison._methods import get_method
+from sklearn_evalkit._comparison._scores import ModelScores
+from sklearn_evalkit._comparison._verdict import compare_pair
+from sklearn_evalkit._estimation._fitting import iter_fits
+from sklearn_evalkit._estimation._procedure import plan_procedure
+from sklearn_evalkit._fit import Job, prepare, run
+from sklearn_evalkit._uncertainty import (
     Average,
     corrected_t,
     from_split_scores,
     with_estimand,
 )
-from sklearn_evalkit.comparison._methods import get_method
-from sklearn_evalkit.comparison._scores import ModelScores
-from sklearn_evalkit.comparison._verdict import compare_pair
-from sklearn_evalkit.estimation._fitting import iter_fits
-from sklearn_evalkit.estimation._procedure import plan_procedure
 
 from .learners import learner_named
 from .populations import Sites

@@ -11,7 +11,7 @@ from sklearn.metrics import (
 )
 from sklearn.utils.multiclass import type_of_target, unique_labels
 
-from .._validation import check_option, warn
+from .._utils._validation import check_option, warn
 from ..stats._labels import UNNAMED, positive_class
 
 ONE_CLASS_ADVICE = (

@@ -7,8 +7,8 @@ from typing import Any
 from sklearn import metrics
 from sklearn.base import is_regressor
 
-from .._compat import ScorerParts, scorer_parts
-from .._validation import check_option
+from .._utils._compat import ScorerParts, scorer_parts
+from .._utils._validation import check_option
 from ._catalogue import NAMED
 from ._declaration import Declaration
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._optional import import_optional
+from .._utils._optional import import_optional
 
 # Okabe and Ito's (2008) palette, which colour-blind readers can tell apart.
 _SAFE_COLORS = (

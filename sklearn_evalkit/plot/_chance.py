@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._result import format_count, format_number
+from .._utils._result import format_count, format_number
 from ._base import get_axes, literal, series_color
 
 

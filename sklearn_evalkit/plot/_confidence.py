@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._validation import check_count
+from .._utils._validation import check_count
 from ._base import get_axes, literal, series_color
 
 _LINE_STYLES = ("-", "--", ":")

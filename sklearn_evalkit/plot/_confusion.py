@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import ConfusionMatrixDisplay
 
-from .._validation import check_option
+from .._utils._validation import check_option
 from ._layout import get_panels, wrapped
 
 _AXIS_OF = {"true": 1, "pred": 0, "all": None}

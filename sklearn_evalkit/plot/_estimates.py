@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._result import format_level, format_metric, format_number
+from .._utils._result import format_level, format_metric, format_number
 from ._base import get_axes, ink_color, literal, series_color
 
 _MAX_POINTS = 500

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._validation import check_option
+from .._utils._validation import check_option
 from ._base import get_axes, ink_color, series_color
 
 _MAX_VECTOR_ROWS = 2_000

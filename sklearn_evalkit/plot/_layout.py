@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._optional import import_optional
+from .._utils._optional import import_optional
 from ._base import literal
 
 _MAX_COLUMNS = 4

@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._optional import import_optional
-from .._result import format_level
+from .._utils._optional import import_optional
+from .._utils._result import format_level
 from ..stats._time_series import Timeline
 from ._base import get_axes, ink_color, literal, series_color
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._optional import import_optional
-from .._validation import check_fraction
+from .._utils._optional import import_optional
+from .._utils._validation import check_fraction
 from ._base import get_axes, series_color
 from ._layout import text_inches, wrap_names
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._validation import check_option
+from .._utils._validation import check_option
 from ._base import ink_color, series_color
 from ._layout import get_panels, wrapped
 

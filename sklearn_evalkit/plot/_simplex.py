@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._optional import import_optional
+from .._utils._optional import import_optional
 from ._base import get_axes, ink_color, series_color
 from ._layout import wrap_names
 

@@ -8,10 +8,17 @@ from typing import Any
 import numpy as np
 from sklearn import clone
 
-from .._design import Data
-from .._engine import Model, progress_bar
-from .._record import Metric, name_scorers
-from .._validation import (
+from .._estimation import ErrorEstimateResult
+from .._estimation._base import ModelRecords
+from .._estimation._fitting import iter_fits
+from .._estimation._intervals import INTERVALS
+from .._estimation._methods import resolve_method
+from .._estimation._procedure import Procedure, plan_procedure
+from .._fit import Model, progress_bar
+from .._predictions import Metric, name_scorers
+from .._selection import ModelSelectionResult, NestedCVResult
+from .._splits import Dataset
+from .._utils._validation import (
     MAX_SIMULATED,
     check_count,
     check_fraction,
@@ -19,13 +26,6 @@ from .._validation import (
     draw_seed,
     warn,
 )
-from ..estimation import ErrorEstimateResult
-from ..estimation._base import ModelRecords
-from ..estimation._fitting import iter_fits
-from ..estimation._intervals import INTERVALS
-from ..estimation._methods import resolve_method
-from ..estimation._procedure import Procedure, plan_procedure
-from ..selection import ModelSelectionResult, NestedCVResult
 from ._results import EstimatorAuditResult
 from ._sources import check_source, describe, draw, size_cautions, take
 from ._summary import summarise_estimates
@@ -221,7 +221,7 @@ class _Estimates:
                     trial[metric.name, name] = self._ask(entry, X, y, scoring, seed)
         return trial | self._run_ours(data, model, seed)
 
-    def _run_ours(self, data: Data, model: Model, seed: int) -> Trial:
+    def _run_ours(self, data: Dataset, model: Model, seed: int) -> Trial:
         trial: Trial = {}
         shared: dict[Hashable, Any] = {}
         planned: list[tuple[str, Procedure, list[Metric]]] = []

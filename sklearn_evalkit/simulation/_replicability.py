@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn import clone
 
-from .._engine import map_tasks, progress_bar
-from .._result import MetricResult, format_number
-from .._validation import check_count, draw_seed, warn
-from ..comparison import PairedModelTest
+from .._comparison import PairedModelTest
+from .._fit import map_tasks, progress_bar
+from .._utils._result import MetricResult, format_number
+from .._utils._validation import check_count, draw_seed, warn
 from ..plot import AuditDisplay
 
 _VERDICTS = {"a": "a wins", "b": "b wins", None: "no winner"}

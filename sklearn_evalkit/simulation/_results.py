@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._result import (
+from .._utils._result import (
     MetricResult,
     format_count,
     format_level,

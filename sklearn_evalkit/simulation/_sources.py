@@ -13,9 +13,9 @@ import numpy as np
 from scipy.special import ndtr
 from sklearn.utils import check_array, indexable
 
-from .._arrays import as_labels, check_same_length, count_rows, take_rows
-from .._memory import fits_in_memory
-from .._validation import check_count, check_fraction, check_option
+from .._utils._arrays import as_labels, check_same_length, count_rows, take_rows
+from .._utils._memory import fits_in_memory
+from .._utils._validation import check_count, check_fraction, check_option
 from ..stats._samples import check_size
 
 # Rows are paired inside a pool so much larger than the sample that the pairs drawn

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._result import format_count
+from .._utils._result import format_count
 from ..stats import replicability
 from ._results import ComparisonAuditResult, EstimatorAuditResult, is_share
 from ._trials import TRUTH, Trial, fields_of, tabulate, usable_methods

@@ -10,11 +10,15 @@ from sklearn import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from .._arrays import count_rows, take_rows
-from .._design import Data, Plan, halves_plan
-from .._engine import Job, Model, prepare, progress_bar, run
-from .._record import name_scorers
-from .._validation import (
+from .._comparison import PairedTestResult
+from .._comparison._methods import get_method
+from .._comparison._scores import ModelScores
+from .._comparison._verdict import compare_pair
+from .._fit import Job, Model, prepare, progress_bar, run
+from .._predictions import name_scorers
+from .._splits import Dataset, Plan, halves_plan
+from .._utils._arrays import count_rows, take_rows
+from .._utils._validation import (
     MAX_SIMULATED,
     check_count,
     check_fraction,
@@ -22,10 +26,6 @@ from .._validation import (
     draw_seed,
     warn,
 )
-from ..comparison import PairedTestResult
-from ..comparison._methods import get_method
-from ..comparison._scores import ModelScores
-from ..comparison._verdict import compare_pair
 from ._results import ComparisonAuditResult
 from ._sources import (
     ExchangeableFeatures,
@@ -274,7 +274,7 @@ class _Comparisons:
             for m in sides[0][1].metrics
         }
 
-    def _bind(self, columns: tuple[Any, ...]) -> list[tuple[Data, Model]]:
+    def _bind(self, columns: tuple[Any, ...]) -> list[tuple[Dataset, Model]]:
         *views, y = columns
         named = {
             f"{type(estimator).__name__} ({side})": estimator
@@ -286,7 +286,7 @@ class _Comparisons:
         return [(data, a), bind(b.estimator, views[1], y, self.scoring)]
 
     def _run(
-        self, sample: tuple[Any, ...], sides: list[tuple[Data, Model]], seed: int
+        self, sample: tuple[Any, ...], sides: list[tuple[Dataset, Model]], seed: int
     ) -> Trial:
         data, metrics = sides[0][0], sides[0][1].metrics
         trial = about(metrics)

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from .._design import HOLDOUT, Data, plan_from_splits
-from .._engine import Job, Model, map_tasks, prepare, run
-from .._estimators import is_pairwise
-from .._record import Metric, name_scorers, takes_keyword
-from .._validation import check_option
-from .._warnings import capture_warnings, counted_warnings
+from .._fit import Job, Model, map_tasks, prepare, run
+from .._predictions import Metric, name_scorers, takes_keyword
+from .._splits import HOLDOUT, Dataset, plan_from_splits
+from .._utils._estimators import is_pairwise
+from .._utils._validation import check_option
+from .._utils._warnings import capture_warnings, counted_warnings
 from ..exceptions import ReliabilityWarning
 
 Trial = dict[tuple[str | None, str | None], tuple[Any, ...] | str]
@@ -69,7 +69,7 @@ def has_several(scoring: Any) -> bool:
     return None not in name_scorers(scoring)
 
 
-def bind(estimator: Any, X: Any, y: Any, scoring: Any) -> tuple[Data, Model]:
+def bind(estimator: Any, X: Any, y: Any, scoring: Any) -> tuple[Dataset, Model]:
     data, (model,) = prepare(
         {type(estimator).__name__: estimator}, X, y, scoring=scoring
     )
@@ -77,7 +77,7 @@ def bind(estimator: Any, X: Any, y: Any, scoring: Any) -> tuple[Data, Model]:
 
 
 def true_scores(
-    data: Data, model: Model, n_samples: int, seed: int
+    data: Dataset, model: Model, n_samples: int, seed: int
 ) -> dict[str, float]:
     """Each metric of a fit on the first `n_samples` rows, tested on the rest."""
     split = np.arange(n_samples), np.arange(n_samples, data.n_samples)

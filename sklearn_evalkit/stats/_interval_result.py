@@ -6,7 +6,7 @@ from typing import Any
 
 from scipy import special
 
-from .._result import (
+from .._utils._result import (
     ConfidenceInterval,
     Result,
     format_interval,
@@ -14,7 +14,7 @@ from .._result import (
     format_metric,
     format_number,
 )
-from .._validation import check_fraction, warn
+from .._utils._validation import check_fraction, warn
 
 Bounds = tuple[float, float]
 UNBOUNDED = (-math.inf, math.inf)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import as_labels
-from .._validation import warn
+from .._utils._arrays import as_labels
+from .._utils._validation import warn
 
 
 class _Unnamed(int):

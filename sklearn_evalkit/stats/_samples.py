@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._result import format_count
+from .._utils._result import format_count
 from ._arrays import finite_array
 from ._ties import merge_ties, tied_differences
 

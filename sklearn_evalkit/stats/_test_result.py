@@ -7,7 +7,7 @@ from typing import Any
 
 from scipy import special
 
-from .._result import (
+from .._utils._result import (
     ConfidenceInterval,
     Result,
     format_interval,
@@ -15,7 +15,7 @@ from .._result import (
     format_metric,
     format_number,
 )
-from .._validation import check_fraction, check_option, warn
+from .._utils._validation import check_fraction, check_option, warn
 
 ALTERNATIVES = ("two-sided", "greater", "less")
 

@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, RepeatedK
 from sklearn.neighbors import KNeighborsClassifier
 
 from sklearn_evalkit import compare_search, stats
-from sklearn_evalkit.comparison._pair_table import PairTable
+from sklearn_evalkit._comparison._pair_table import PairTable
 from tests.samples import classification
 
 X, y = classification(180, flip_y=0.1)

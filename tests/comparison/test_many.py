@@ -21,7 +21,7 @@ from sklearn_evalkit import (
     compare_search,
     stats,
 )
-from sklearn_evalkit.comparison._search import candidate_names
+from sklearn_evalkit._comparison._search import candidate_names
 from sklearn_evalkit.exceptions import ReliabilityWarning
 
 from .models import FAIR, GOOD, ROWS, USELESS, Midpoint, NeverFitted, X, y

@@ -23,10 +23,10 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from sklearn_evalkit import Bootstrap, Bootstrap632, FiveByTwoCV, PairedModelTest, stats
-from sklearn_evalkit._engine import Job, prepare, run
-from sklearn_evalkit.comparison._methods import METHODS
-from sklearn_evalkit.comparison._scores import ModelScores
-from sklearn_evalkit.comparison._verdict import compare_pair
+from sklearn_evalkit._comparison._methods import METHODS
+from sklearn_evalkit._comparison._scores import ModelScores
+from sklearn_evalkit._comparison._verdict import compare_pair
+from sklearn_evalkit._fit import Job, prepare, run
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.metrics import get_scorer
 

@@ -21,8 +21,8 @@ from sklearn_evalkit import (
     DisjointPairsCV,
     bias_variance_curve,
 )
-from sklearn_evalkit._design import make_data, plan_from_cv
-from sklearn_evalkit.decomposition._plans import shrink_training_sets
+from sklearn_evalkit._bias_variance._plans import shrink_training_sets
+from sklearn_evalkit._splits import make_data, plan_from_cv
 
 X, y = make_moons(120, noise=0.35, random_state=0)
 SMALL = DisjointPairsCV(2, n_repeats=2, stratify=False, random_state=0)

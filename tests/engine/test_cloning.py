@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from sklearn_evalkit._engine._cloning import cloner
+from sklearn_evalkit._fit._cloning import cloner
 from tests.samples import classification
 
 X, y = classification()

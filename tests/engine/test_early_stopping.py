@@ -16,7 +16,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 import sklearn_evalkit as ek
 from sklearn_evalkit import EarlyStopping, record_predictions
-from sklearn_evalkit._compat import cv_takes_splitter
+from sklearn_evalkit._utils._compat import cv_takes_splitter
 from sklearn_evalkit.exceptions import ReliabilityWarning
 
 rng = np.random.default_rng(0)

@@ -21,8 +21,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 
 from sklearn_evalkit import Bootstrap, Jackknife, record_predictions
-from sklearn_evalkit._compat import cv_takes_splitter
-from sklearn_evalkit._engine._whole_units import OuterUnits
+from sklearn_evalkit._fit._whole_units import OuterUnits
+from sklearn_evalkit._utils._compat import cv_takes_splitter
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from tests.samples import noise
 

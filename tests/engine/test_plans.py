@@ -12,10 +12,10 @@ from sklearn_evalkit import (
     Bootstrap632,
     FiveByTwoCV,
     Jackknife,
-    _design,
+    _splits,
     record_predictions,
 )
-from sklearn_evalkit import _engine as engine
+from sklearn_evalkit import _fit as engine
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from tests.samples import classification, regression
 
@@ -50,7 +50,7 @@ def problem(y=y, scoring="error", **options):
 )
 def test_designs_are_recognised_and_splits_kept(cv, design, n_repeats, as_pairs):
     pairs = list(cv.split(X, y))
-    plan = _design.plan_from_cv(iter(pairs) if as_pairs else cv, problem()[0], 0)
+    plan = _splits.plan_from_cv(iter(pairs) if as_pairs else cv, problem()[0], 0)
     assert (plan.design.name, plan.n_repeats) == (design, n_repeats)
     counts = plan.train_counts(0, len(plan))
     for index, (train, test) in enumerate(pairs):
@@ -73,7 +73,7 @@ def test_designs_are_recognised_and_splits_kept(cv, design, n_repeats, as_pairs)
     ],
 )
 def test_hand_made_designs(pairs, design):
-    assert _design.plan_from_cv(pairs, problem()[0], 0).design.name == design
+    assert _splits.plan_from_cv(pairs, problem()[0], 0).design.name == design
 
 
 @pytest.mark.parametrize(
@@ -92,12 +92,12 @@ def test_hand_made_designs(pairs, design):
 )
 def test_a_bad_cv_is_refused(cv, message):
     with pytest.raises(ValueError, match=message):
-        _design.plan_from_cv(cv, problem()[0], 0)
+        _splits.plan_from_cv(cv, problem()[0], 0)
 
 
 def test_leave_one_out_is_stored_in_linear_space():
-    data = _design.make_data(np.zeros((50_000, 1)), np.arange(50_000), task="regressor")
-    plan = _design.plan_from_cv(ms.LeaveOneOut(), data, 0)
+    data = _splits.make_data(np.zeros((50_000, 1)), np.arange(50_000), task="regressor")
+    plan = _splits.plan_from_cv(ms.LeaveOneOut(), data, 0)
     assert plan.trains is None
     assert plan.test_rows.size == 50_000
 
@@ -105,7 +105,7 @@ def test_leave_one_out_is_stored_in_linear_space():
 def test_an_unseeded_splitter_is_seeded_on_a_copy():
     cv, data = ms.KFold(shuffle=True), problem()[0]
     first, same, other = (
-        _design.plan_from_cv(cv, data, s).test_rows for s in (0, 0, 1)
+        _splits.plan_from_cv(cv, data, s).test_rows for s in (0, 0, 1)
     )
     assert_array_equal(first, same)
     assert not np.array_equal(first, other)
@@ -114,7 +114,7 @@ def test_an_unseeded_splitter_is_seeded_on_a_copy():
 
 def test_auto_stratification_follows_the_estimator():
     data, _ = engine.prepare({"model": Ridge()}, X, y, scoring="error")
-    plan = _design.plan_from_cv(Bootstrap(9), data, 0)
+    plan = _splits.plan_from_cv(Bootstrap(9), data, 0)
     assert len({y[train].sum() for train, _ in plan}) > 1
 
 
@@ -123,15 +123,15 @@ def test_default_plans_give_every_test_set_every_class(n_rare, size, seed):
     groups = ROWS // size
     labels = (groups < n_rare) * 1
     data, metrics = problem(labels, "roc_auc", groups=groups if size > 1 else None)
-    kfold = _design.kfold_plan(data, 10, 2, metrics, seed)
+    kfold = _splits.kfold_plan(data, 10, 2, metrics, seed)
     n_folds = min(10, n_rare, 40 // size - n_rare)
     assert kfold.n_folds == n_folds
     assert bool(kfold.notes) == (n_folds < 10)
     for plan in [
         kfold,
-        _design.holdout_plan(data, 0.05, 3, metrics, seed),
-        _design.bootstrap_plan(data, 3, metrics, seed),
-        _design.bootstrap_plan(data, 8, metrics, seed, balanced=True),
+        _splits.holdout_plan(data, 0.05, 3, metrics, seed),
+        _splits.bootstrap_plan(data, 3, metrics, seed),
+        _splits.bootstrap_plan(data, 8, metrics, seed, balanced=True),
     ]:
         for train, test in plan:
             assert set(labels[train]) == set(labels[test]) == {0, 1}
@@ -142,15 +142,15 @@ def test_a_cv_that_splits_a_group_is_warned_of():
     data, _ = problem(groups=ROWS % 7)
     for cv in (ms.KFold(), ms.LeaveOneOut()):
         with pytest.warns(ReliabilityWarning, match="rows of one group"):
-            assert _design.plan_from_cv(cv, data, 0).notes
+            assert _splits.plan_from_cv(cv, data, 0).notes
     for cv in (3, ms.GroupKFold(), ms.GroupShuffleSplit(), Bootstrap632(3)):
-        assert not _design.plan_from_cv(cv, data, 0).notes
+        assert not _splits.plan_from_cv(cv, data, 0).notes
 
 
 def test_unscorable_splits_are_refused():
     def check(cv, data, metrics):
-        _design.require_scorable_splits(
-            _design.plan_from_cv(cv, data, 0), data, metrics
+        _splits.require_scorable_splits(
+            _splits.plan_from_cv(cv, data, 0), data, metrics
         )
 
     with pytest.raises(ValueError, match=r"10 of the 10 .*class 1 has 4 rows"):
@@ -170,9 +170,9 @@ def test_splits_that_test_their_training_rows_are_noted():
         record = record_predictions(GaussianNB(), X[:40], y[:40], cv=pairs)
         assert "flatters the model" in repr(record)
     for cv in ([halves] * 2, [(ROWS, ROWS)], Bootstrap632(3)):
-        assert not _design.plan_from_cv(cv, problem()[0], 0).notes
+        assert not _splits.plan_from_cv(cv, problem()[0], 0).notes
 
 
 def test_a_splitters_class_is_refused():
     with pytest.raises(TypeError, match=r"Pass KFold\(\)"):
-        _design.plan_from_cv(ms.KFold, problem()[0], 0)
+        _splits.plan_from_cv(ms.KFold, problem()[0], 0)

@@ -7,8 +7,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_evalkit._design import make_data
-from sklearn_evalkit._engine._responses import PREDICT_THE_LIKELIEST, stored_responses
+from sklearn_evalkit._fit._responses import PREDICT_THE_LIKELIEST, stored_responses
+from sklearn_evalkit._splits import make_data
 
 BOTH = ("predict", "predict_proba")
 X = np.random.default_rng(0).gamma(2, size=(60, 3))

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeClassifier
 
 import sklearn_evalkit as ek
-from sklearn_evalkit._engine._fit_log import FitLog
+from sklearn_evalkit._fit._fit_log import FitLog
 from tests.engine.library import FITS, Centroids, stored_benchmark
 from tests.samples import classification
 

@@ -30,11 +30,11 @@ from sklearn_evalkit import (
     Bootstrap,
     Bootstrap632,
     ErrorEstimator,
-    _design,
+    _splits,
     record_predictions,
 )
-from sklearn_evalkit import _engine as engine
-from sklearn_evalkit._engine import shortcuts
+from sklearn_evalkit import _fit as engine
+from sklearn_evalkit._fit import shortcuts
 from tests.samples import FailsWithout, NeverFitted, classification, regression
 
 X, y = classification()
@@ -304,7 +304,7 @@ def test_all_rows_scores_training_rows_too():
 
     scoring = {"stored": "accuracy", "live": accuracy}
     data, (model,) = engine.prepare({"model": GaussianNB()}, X, y, scoring=scoring)
-    plan = _design.bootstrap_plan(data, 4, [], 0)
+    plan = _splits.bootstrap_plan(data, 4, [], 0)
     (record,) = engine.run([engine.Job(data, model, plan, 0, all_rows=True)])
     for on in ("test", "train", "all"):
         assert_allclose(*(record.split_scores(metric, on) for metric in model.metrics))

@@ -31,13 +31,13 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn_evalkit import (
     Bootstrap,
     Jackknife,
-    _design,
-    _record,
+    _predictions,
+    _splits,
     metrics,
     record_predictions,
 )
-from sklearn_evalkit import _engine as engine
-from sklearn_evalkit._estimators import task_of
+from sklearn_evalkit import _fit as engine
+from sklearn_evalkit._utils._estimators import task_of
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from tests.samples import NeverFitted, classification, regression
 
@@ -76,8 +76,8 @@ def test_every_named_metric_equals_live_scoring(case, weighted):
     expected = {name: scores for name, scores in expected.items() if len(scores) == 2}
     assert len(expected) >= 10
     for name, scores in expected.items():
-        merit = record.bind(name)[0].merit(record.score(name))
-        assert_allclose(merit, scores, rtol=1e-11, err_msg=name)
+        signed_score = record.bind(name)[0].signed_score(record.score(name))
+        assert_allclose(signed_score, scores, rtol=1e-11, err_msg=name)
 
 
 @pytest.mark.parametrize("name", ["sensitivity", "specificity", "ppv", "npv", "f1"])
@@ -105,8 +105,8 @@ def test_pooled_scores_equal_cross_val_predict():
 def bound(case, scoring, weights=None):
     model, X, y = CASES[case]
     record = record_predictions(model, X, y, cv=[(np.arange(40), np.arange(40, 60))])
-    data = _design.make_data(X, y, task=task_of(model), sample_weight=weights)
-    return _record.resolve_metrics(scoring, model, data)[0], record.predictions()
+    data = _splits.make_data(X, y, task=task_of(model), sample_weight=weights)
+    return _predictions.resolve_metrics(scoring, model, data)[0], record.predictions()
 
 
 FORMULAS = [
@@ -128,7 +128,7 @@ def test_no_information_equals_scoring_all_crossed_pairs(metric, predictions):
     weights = metric.weights[predictions.rows]
     entries = np.repeat(np.arange(400), weights[second].astype(int))
     crossed = predictions.take(second[entries])
-    crossed = _record.Predictions(
+    crossed = _predictions.PredictionBatch(
         predictions.rows[first[entries]], crossed.offsets, crossed.responses
     )
     assert metric.no_information(predictions, 0) == pytest.approx(

@@ -28,7 +28,7 @@ from sklearn_evalkit import (
     score_interval,
     stats,
 )
-from sklearn_evalkit.estimation import _jackknife
+from sklearn_evalkit._estimation import _jackknife
 
 from .common import (
     BOOTSTRAP_SPLITS,

@@ -10,11 +10,11 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import LeaveOneGroupOut
 
 from sklearn_evalkit import Bootstrap, CVMethod, HoldoutMethod, score_interval, stats
-from sklearn_evalkit._design import holdout_plan
-from sklearn_evalkit._design._halves import half_means, halves_plan
-from sklearn_evalkit._engine import prepare
-from sklearn_evalkit.estimation._fitting import iter_fits
-from sklearn_evalkit.estimation._procedure import plan_procedure
+from sklearn_evalkit._estimation._fitting import iter_fits
+from sklearn_evalkit._estimation._procedure import plan_procedure
+from sklearn_evalkit._fit import prepare
+from sklearn_evalkit._splits import holdout_plan
+from sklearn_evalkit._splits._halves import half_means, halves_plan
 from sklearn_evalkit.exceptions import ReliabilityWarning
 
 from .common import (

@@ -27,9 +27,9 @@ from sklearn_evalkit import (
     Point632Method,
     stats,
 )
-from sklearn_evalkit._record import _record
-from sklearn_evalkit.estimation import _jackknife
-from sklearn_evalkit.estimation._methods import METHODS
+from sklearn_evalkit._estimation import _jackknife
+from sklearn_evalkit._estimation._methods import METHODS
+from sklearn_evalkit._predictions import _record
 from sklearn_evalkit.exceptions import ReliabilityWarning
 
 from .common import (

@@ -7,9 +7,9 @@ from scipy.stats import bootstrap
 from sklearn import metrics
 
 from sklearn_evalkit import score_interval, stats
-from sklearn_evalkit._design import make_data
-from sklearn_evalkit._inference._resampler import Cells
-from sklearn_evalkit.estimation._score_interval import _bind, _read_metric
+from sklearn_evalkit._estimation._score_interval import _bind, _read_metric
+from sklearn_evalkit._splits import make_data
+from sklearn_evalkit._uncertainty._resampler import Cells
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.metrics import get_scorer
 from tests.reference import load_csv, load_json

@@ -10,14 +10,14 @@ from numpy.testing import assert_array_equal
 from sklearn import model_selection as ms
 
 import sklearn_evalkit as ek
-from sklearn_evalkit._design import (
+from sklearn_evalkit._fit._checkpoint import splits_key
+from sklearn_evalkit._splits import (
     HOLDOUT,
     OTHER,
     make_data,
     plan_from_cv,
     plan_from_splits,
 )
-from sklearn_evalkit._engine._checkpoint import splits_key
 from sklearn_evalkit.exceptions import ReliabilityWarning
 
 N = 120

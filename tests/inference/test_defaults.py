@@ -26,8 +26,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 import sklearn_evalkit as ek
-from sklearn_evalkit._inference import HeldOutScore, Inference, _estimators
-from sklearn_evalkit._inference._transforms import Hall, Log, Logit, Transform, Wilson
+from sklearn_evalkit._uncertainty import Estimate, HeldOutScore, _estimators
+from sklearn_evalkit._uncertainty._transforms import Hall, Log, Logit, Transform, Wilson
 from sklearn_evalkit.exceptions import ReliabilityWarning
 
 ALL_FEATURES, y = load_breast_cancer(return_X_y=True)
@@ -463,7 +463,7 @@ TRANSFORMS = [Transform(), Log(), Logit(), Wilson(), Hall(0.2, 1.3)]
 def test_a_pvalue_is_the_level_at_which_the_interval_ends(
     transform, centre, error, level
 ):
-    found = Inference(
+    found = Estimate(
         estimate=centre,
         standard_error=error,
         df=30,
@@ -485,7 +485,7 @@ def approx_ends(interval):
 
 
 def test_halls_interval_inverts_his_cubic():
-    found = Inference(estimate=0, standard_error=1, transform=Hall(0.3), method="any")
+    found = Estimate(estimate=0, standard_error=1, transform=Hall(0.3), method="any")
     t = -np.array(found.interval(0.95))
     # Hall (1992), with the skewness of the mean in place of that of a row over √n.
     assert t + 0.3 * t**2 / 3 + 0.09 * t**3 / 27 + 0.3 / 6 == approx(

@@ -8,15 +8,15 @@ from sklearn.dummy import DummyRegressor
 from sklearn.model_selection import RepeatedKFold
 
 import sklearn_evalkit as ek
-from sklearn_evalkit._inference import (
+from sklearn_evalkit._uncertainty import (
+    Estimate,
     HeldOutScore,
-    Inference,
     from_split_scores,
     is_much_narrower,
     small_class_cautions,
 )
-from sklearn_evalkit._inference._resampled import _is_guessing
-from sklearn_evalkit._inference._resampler import Cells
+from sklearn_evalkit._uncertainty._adaptive_t import _is_guessing
+from sklearn_evalkit._uncertainty._resampler import Cells
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn_evalkit.exceptions.ReliabilityWarning"
@@ -56,7 +56,7 @@ def test_the_class_shares_count_once_they_widen_an_interval_by_five_percent(
 @pytest.mark.parametrize(("error", "expected"), [(0.66, True), (0.67, False)])
 def test_a_named_interval_is_much_narrower_when_it_lacks_a_third(error, expected):
     own, default = (
-        Inference(estimate=0, standard_error=e, method="t") for e in (error, 1)
+        Estimate(estimate=0, standard_error=e, method="t") for e in (error, 1)
     )
     assert is_much_narrower(own, default) == expected
 

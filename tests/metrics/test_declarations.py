@@ -10,8 +10,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 import sklearn_evalkit as ek
-from sklearn_evalkit._design import make_data
-from sklearn_evalkit._record import resolve_metrics
+from sklearn_evalkit._predictions import resolve_metrics
+from sklearn_evalkit._splits import make_data
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.metrics import _catalogue, get_scorer
 from sklearn_evalkit.metrics._declaration import Declaration

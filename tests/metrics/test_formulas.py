@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics as skm
 
-from sklearn_evalkit._design import make_data
-from sklearn_evalkit._record import Predictions, Replay, resolve_metrics
+from sklearn_evalkit._predictions import PredictionBatch, Replay, resolve_metrics
+from sklearn_evalkit._selection._resampling import resampled_scores
+from sklearn_evalkit._splits import make_data
 from sklearn_evalkit.metrics import get_scorer
-from sklearn_evalkit.selection._resampling import resampled_scores
 
 N = 18
 SCORES = {"response_method": ("decision_function", "predict_proba")}
@@ -52,7 +52,7 @@ def bound(scoring, k, weights=None, n=N):
     task = "classifier" if k else "regressor"
     data = make_data(y, y, task=task, sample_weight=weights)
     (metric,) = resolve_metrics(scoring, Replay(data, None, responses), data)
-    return metric, Predictions(np.arange(n), np.array([0, n]), responses)
+    return metric, PredictionBatch(np.arange(n), np.array([0, n]), responses)
 
 
 def by_function(metric, predictions):

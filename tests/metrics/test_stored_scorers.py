@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics as skm
 
 from sklearn_evalkit import metrics
-from sklearn_evalkit._engine._fingerprint import fingerprint
+from sklearn_evalkit._fit._fingerprint import fingerprint
 
 
 def unpickled(name, module="_classification"):

@@ -27,7 +27,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import sklearn_evalkit
 from sklearn_evalkit import Benchmark
-from sklearn_evalkit._engine._fingerprint import fingerprint
+from sklearn_evalkit._fit._fingerprint import fingerprint
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn_evalkit.exceptions.ReliabilityWarning"

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_evalkit import ScoreTable, read_scores
+from sklearn_evalkit._tables import _limits
 from sklearn_evalkit.exceptions import ReliabilityWarning
-from sklearn_evalkit.ranking._tables import _limits
 
 CLEAN = "dataset,SVM,Naïve\niris,0.95,0.5\nseñal x,19.13,\nwine,-2,4.25\n"
 VALUES = [[0.95, 0.5], [19.13, np.nan], [-2, 4.25]]

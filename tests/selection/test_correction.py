@@ -10,8 +10,8 @@ from sklearn import model_selection as ms
 from sklearn.linear_model import Ridge
 
 from sklearn_evalkit import CVMethod, ModelSelector, NestedCV
+from sklearn_evalkit._selection import _resampling
 from sklearn_evalkit.exceptions import ReliabilityWarning
-from sklearn_evalkit.selection import _resampling
 from sklearn_evalkit.stats import bias_corrected_cv
 from sklearn_evalkit.stats._one_model._selection_bias import choose
 from sklearn_evalkit.stats._resampler import Resampler

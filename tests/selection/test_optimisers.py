@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
 from sklearn_evalkit import ModelSelector, default_search_space
-from sklearn_evalkit.selection import _optimisers
+from sklearn_evalkit._selection import _optimisers
 from tests.samples import regression
 
 X, y = regression()

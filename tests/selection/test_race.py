@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import RepeatedKFold
 
 from sklearn_evalkit import ModelSelector, compare_search
-from sklearn_evalkit.selection import _race, _trials
+from sklearn_evalkit._selection import _race, _trials
 from sklearn_evalkit.simulation import GaussianClasses
 
 from .models import Guesses, coin_flips

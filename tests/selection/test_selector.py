@@ -27,9 +27,9 @@ from sklearn_evalkit import (
     ModelSelector,
     compare_search,
 )
-from sklearn_evalkit.estimation._methods import METHODS
+from sklearn_evalkit._estimation._methods import METHODS
+from sklearn_evalkit._selection import _trials
 from sklearn_evalkit.exceptions import ReliabilityWarning
-from sklearn_evalkit.selection import _trials
 from tests.samples import FailsWithout, NeverFitted, classification, noise, regression
 from tests.selection.models import Guesses, KnowsItsGroups
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sklearn_evalkit._engine.shortcuts import _logistic
+from sklearn_evalkit._fit.shortcuts import _logistic
 
 
 @pytest.fixture(autouse=True)

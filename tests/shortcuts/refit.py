@@ -5,12 +5,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import clone, is_classifier
 
-from sklearn_evalkit._arrays import take_rows
-from sklearn_evalkit._design import design_named, make_data, plan_from_splits
-from sklearn_evalkit._engine import Job, prepare
-from sklearn_evalkit._engine import run as run_jobs
-from sklearn_evalkit._engine.shortcuts import propose
-from sklearn_evalkit._estimators import task_of
+from sklearn_evalkit._fit import Job, prepare
+from sklearn_evalkit._fit import run as run_jobs
+from sklearn_evalkit._fit.shortcuts import propose
+from sklearn_evalkit._splits import design_named, make_data, plan_from_splits
+from sklearn_evalkit._utils._arrays import take_rows
+from sklearn_evalkit._utils._estimators import task_of
 
 RESPONSES = ("predict", "predict_proba", "decision_function")
 

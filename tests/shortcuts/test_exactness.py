@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_evalkit import ErrorEstimator
-from sklearn_evalkit._engine.shortcuts._propose import FAMILIES
+from sklearn_evalkit._fit.shortcuts._propose import FAMILIES
 
 from .refit import check, make_pairs
 

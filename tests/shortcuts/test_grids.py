@@ -18,8 +18,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC, SVR
 
-from sklearn_evalkit._engine.shortcuts._grids import GRIDS
-from sklearn_evalkit._engine.shortcuts._propose import FAMILIES
+from sklearn_evalkit._fit.shortcuts._grids import GRIDS
+from sklearn_evalkit._fit.shortcuts._propose import FAMILIES
 
 from .refit import make_pairs, same_as_refitting, together
 from .test_exactness import HAZARDS, make_case

@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from sklearn_evalkit._engine.shortcuts import agree
-from sklearn_evalkit._engine.shortcuts._lbfgs import minimize
+from sklearn_evalkit._fit.shortcuts import agree
+from sklearn_evalkit._fit.shortcuts._lbfgs import minimize
 
 from .refit import check, same_as_refitting
 from .test_grids import LABELS, VALUES, X, vary

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sklearn_evalkit import record_predictions
-from sklearn_evalkit._engine.shortcuts import _logistic
+from sklearn_evalkit._fit.shortcuts import _logistic
 
 from .refit import check, make_pairs, run
 

@@ -24,8 +24,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from sklearn_evalkit import record_predictions
-from sklearn_evalkit._engine.shortcuts import _moments, _neighbors, _ordering, _problem
-from sklearn_evalkit._engine.shortcuts._propose import FAMILIES
+from sklearn_evalkit._fit.shortcuts import _moments, _neighbors, _ordering, _problem
+from sklearn_evalkit._fit.shortcuts._propose import FAMILIES
 
 from .refit import check, make_pairs, run
 

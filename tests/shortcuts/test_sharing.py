@@ -19,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEnc
 from sklearn.random_projection import GaussianRandomProjection
 from sklearn.tree import ExtraTreeClassifier
 
-from sklearn_evalkit._engine.shortcuts import Tokens, identity
+from sklearn_evalkit._fit.shortcuts import Tokens, identity
 
 from .refit import same_as_refitting, together
 

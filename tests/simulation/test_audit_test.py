@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from sklearn_evalkit import PairedModelTest
-from sklearn_evalkit.comparison._methods import METHODS
+from sklearn_evalkit._comparison._methods import METHODS
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.simulation import GaussianClasses, audit_replicability, audit_test
 

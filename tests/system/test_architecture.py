@@ -19,20 +19,24 @@ PINNED = Path(__file__).with_name("public_api.txt")
 NAMESPACES = ["", ".exceptions", ".metrics", ".plot", ".simulation", ".stats"]
 EXTRAS = ["dask", "distributed", "matplotlib", "openpyxl", "optuna", "pandas", "tqdm"]
 LAYERS = [
+    "_utils",
+    "_notes",
     "stats",
     "plot",
     "metrics",
-    "splitters",
-    "_design",
-    "_record",
-    "_inference",
-    "_engine",
-    "estimation",
-    "decomposition",
-    "comparison",
-    "evaluation",
-    "ranking",
-    "selection",
+    "_data",
+    "_splitters",
+    "_splits",
+    "_predictions",
+    "_uncertainty",
+    "_fit",
+    "_estimation",
+    "_bias_variance",
+    "_comparison",
+    "_evaluation",
+    "_tables",
+    "_ranking",
+    "_selection",
     "simulation",
 ]
 
@@ -95,24 +99,24 @@ def test_only_its_own_package_reads_a_records_private_members():
     )
     private = {name for name in dir(record) if name[0] == "_" and name[-1] != "_"}
     assert private
-    for path, node in nodes_outside("_record"):
+    for path, node in nodes_outside("_predictions"):
         if isinstance(node, ast.Attribute) and node.attr in private:
             assert getattr(node.value, "id", None) == "self", (path, node.lineno)
 
 
 def test_only_its_own_package_compares_a_design():
-    for path, node in nodes_outside("_design"):
+    for path, node in nodes_outside("_splits"):
         if isinstance(node, ast.Compare):
             for side in map(ast.unparse, [node.left, *node.comparators]):
                 assert not side.endswith(("design", "design.name")), (path, node.lineno)
 
 
 def test_the_engine_draws_nothing_and_infers_nothing():
-    for path in (PACKAGE / "_engine").rglob("*.py"):
+    for path in (PACKAGE / "_fit").rglob("*.py"):
         for top, *rest in imports(path):
             if top == "sklearn_evalkit":
                 assert rest[0] != "plot", path
-                assert rest[0] != "_inference" or rest[-1] == "with_estimand", path
+                assert rest[0] != "_uncertainty" or rest[-1] == "with_estimand", path
 
 
 def test_importing_the_package_needs_no_extra():

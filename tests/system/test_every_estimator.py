@@ -31,7 +31,7 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.utils import all_estimators
 
 from sklearn_evalkit import Bootstrap, ErrorEstimator, ModelSelector, evaluate
-from sklearn_evalkit._estimators import nested_objects
+from sklearn_evalkit._utils._estimators import nested_objects
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_array
 
 import sklearn_evalkit as ek
-from sklearn_evalkit._engine._fingerprint import fingerprint
+from sklearn_evalkit._fit._fingerprint import fingerprint
 from tests.samples import Minimal
 from tests.system.evaluators import EVALUATORS, SPLITTERS, run
 

@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import sklearn_evalkit as ek
 from sklearn_evalkit import simulation, stats
-from sklearn_evalkit._memory import fits_in_memory
+from sklearn_evalkit._utils._memory import fits_in_memory
 from tests.samples import classification
 from tests.system.test_architecture import public_objects
 

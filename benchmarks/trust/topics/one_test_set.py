@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from sklearn_evalkit import Evaluation
-from sklearn_evalkit._inference import _paired_bootstrap
+from sklearn_evalkit._uncertainty import _paired_bootstrap
 
 from ..cell import Cell, covers, rejects, tally
 from ..tables import distinct, span, table, where

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import metrics
 from sklearn.utils.multiclass import unique_labels
 
-from ..._validation import check_option
+from ..._utils._validation import check_option
 from .._declaration import ClassSums, Declaration, Formula, Use, Values, ratio
 from .._samples import Samples, WithoutEach
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
-from ..._validation import check_fraction
+from ..._utils._validation import check_fraction
 from ...stats._labels import UNNAMED, positive_class
 from .._declaration import (
     SCORES,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
-from ..._compat import scorer_parts
+from ..._utils._compat import scorer_parts
 from .. import _classification as ours
 from .._declaration import (
     NON_NEGATIVE,

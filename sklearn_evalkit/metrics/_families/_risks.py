@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
-from ..._arrays import check_same_length, encode
-from ..._validation import warn
+from ..._utils._arrays import check_same_length, encode
+from ..._utils._validation import warn
 from ...stats import _risk
 from ...stats._arrays import finite_array
 from ...stats._labels import UNNAMED, check_labels, positive_class

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._arrays import as_labels, class_columns, encode
-from ..._validation import check_option, warn
+from ..._utils._arrays import as_labels, class_columns, encode
+from ..._utils._validation import check_option, warn
 from .._labels import check_labels
 from ._definitions import DEFINITIONS, check_class_count, check_correction
 from ._duplicates import feature_ids

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..._validation import check_option
+from ..._utils._validation import check_option
 from ._prediction_layout import PredictionLayout
 
 Terms = dict[str, np.ndarray]

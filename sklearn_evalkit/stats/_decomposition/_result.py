@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._optional import import_optional
-from ..._result import Result, format_count, format_metric, format_number
+from ..._utils._optional import import_optional
+from ..._utils._result import Result, format_count, format_metric, format_number
 from ._definitions import DEFINITIONS, SMALLEST_PROBABILITY, Sample
 from ._prediction_layout import PredictionLayout
 

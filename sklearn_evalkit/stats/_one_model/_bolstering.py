@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 from scipy.special import gammaincinv, ndtr
 
-from ..._validation import check_option
+from ..._utils._validation import check_option
 from .._arrays import finite_array, matching_arrays
 
 KERNELS = ("spherical", "diagonal")

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._arrays import as_labels, encode
-from ..._validation import check_option
+from ..._utils._arrays import as_labels, encode
+from ..._utils._validation import check_option
 from .._arrays import finite_array, matching_arrays
 
 # Efron's rounded weights, as in the papers, rather than 1/e and 1 - 1/e.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._validation import check_count
+from ..._utils._validation import check_count
 from .._arrays import finite_array, matching_arrays
 from .._interval_result import Bounds, IntervalResult, student_result
 from .._samples import check_size

@@ -5,9 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._arrays import encode
-from ..._result import ConfidenceInterval
-from ..._validation import check_count, check_fraction, check_option, draw_seed, warn
+from ..._utils._arrays import encode
+from ..._utils._result import ConfidenceInterval
+from ..._utils._validation import (
+    check_count,
+    check_fraction,
+    check_option,
+    draw_seed,
+    warn,
+)
 from .._arrays import finite_array
 from .._interval_result import DEGENERATE, IntervalResult
 from .._resampler import Resampler

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
-from ..._result import ConfidenceInterval
-from ..._validation import check_count, check_fraction
+from ..._utils._result import ConfidenceInterval
+from ..._utils._validation import check_count, check_fraction
 from .._arrays import matching_arrays
 from .._auc import delong_covariance
 from .._interval_result import IntervalResult, student_result, wilson_bounds

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._result import Result, format_metric
-from ..._validation import MAX_SIMULATED, check_count, draw_seed
+from ..._utils._result import Result, format_metric
+from ..._utils._validation import MAX_SIMULATED, check_count, draw_seed
 from .._samples import check_pairs, check_size
 from .._two_models._correlated_t import Posterior, format_posterior
 

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..._result import (
+from ..._utils._result import (
     ConfidenceInterval,
     Result,
     format_interval,
     format_metric,
     format_number,
 )
-from ..._validation import check_count, check_fraction, draw_seed, warn
+from ..._utils._validation import check_count, check_fraction, draw_seed, warn
 from .._samples import check_size
 from .._ties import tied_differences
 from .._two_models._correlated_t import Posterior, format_posterior

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._validation import check_option
+from ..._utils._validation import check_option
 
 GENERAL_METHODS = ("bonferroni", "holm", "hochberg", "hommel")
 PAIRWISE_METHODS = (*GENERAL_METHODS, "shaffer", "bergmann_hommel")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from ..._validation import check_count, check_option, warn
+from ..._utils._validation import check_count, check_option, warn
 from ._multiplicity import (
     GENERAL_METHODS,
     PAIRWISE_METHODS,

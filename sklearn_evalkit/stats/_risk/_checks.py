@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..._result import format_count, format_number
+from ..._utils._result import format_count, format_number
 from .._arrays import finite_array
 
 _ROUNDING = 1e-6

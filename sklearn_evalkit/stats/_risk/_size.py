@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit, ndtri
 
-from ..._result import Result, format_level, format_number
-from ..._validation import check_fraction
+from ..._utils._result import Result, format_level, format_number
+from ..._utils._validation import check_fraction
 from ._calibration import has_logit
 from ._checks import check_risks, check_threshold
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._validation import check_count, warn
+from ..._utils._validation import check_count, warn
 from .._arrays import matching_arrays
 from .._test_result import HypothesisTestResult, location_test
 from .._ties import tied_differences

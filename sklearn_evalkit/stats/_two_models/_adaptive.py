@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse.linalg import LinearOperator, lsqr
 
-from ..._arrays import encode
+from ..._utils._arrays import encode
 from .._samples import check_sample, mean_difference, spread, standardize
 from .._test_result import HypothesisTestResult, location_test
 

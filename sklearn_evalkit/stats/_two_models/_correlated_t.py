@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..._result import Result, format_metric, format_number
+from ..._utils._result import Result, format_metric, format_number
 from .._samples import check_differences, check_size, mean_difference
 from .._standard_errors import corrected_standard_error
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from ..._arrays import encode
-from ..._validation import check_count, check_option
+from ..._utils._arrays import encode
+from ..._utils._validation import check_count, check_option
 from .._auc import delong_covariance
 from .._labels import check_labels, check_length, is_right, split_by_class
 from .._samples import check_sample

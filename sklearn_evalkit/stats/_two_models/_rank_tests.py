@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from ..._validation import check_option
+from ..._utils._validation import check_option
 from .._samples import check_pairs, check_sample, mean_difference
 from .._test_result import (
     HypothesisTestResult,

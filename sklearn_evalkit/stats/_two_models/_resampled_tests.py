@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._validation import check_count, check_option
+from ..._utils._validation import check_count, check_option
 from .._samples import check_differences, check_sample, check_size
 from .._standard_errors import (
     conservative_standard_error,

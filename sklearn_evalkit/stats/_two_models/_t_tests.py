@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from ..._result import ConfidenceInterval
-from ..._validation import check_fraction
+from ..._utils._result import ConfidenceInterval
+from ..._utils._validation import check_fraction
 from .._samples import check_pairs, check_sample, mean_difference, spread, standardize
 from .._test_result import HypothesisTestResult, check_alternative, location_test
 from .._ties import merge_ties

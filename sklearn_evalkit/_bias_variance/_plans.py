@@ -1,0 +1,144 @@
+"""Drawing a plan for a decomposition, and reading off what kind it is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .._splits import (
+    OTHER,
+    Dataset,
+    Plan,
+    plan_from_cv,
+    plan_from_rows,
+    plan_from_splits,
+)
+from .._utils._validation import check_count, check_fraction
+from ._splitters import DisjointPairsCV, draw_halves
+
+_PAIRS_FOR_A_TEST_SET = 25
+_USE_THE_DEFAULT = "Use cv=None, or a splitter that tests each row many times."
+
+
+def draw_plan(cv: Any, data: Dataset, seed: int) -> Plan:
+    """A plan that tests on the data itself."""
+    plan = plan_from_cv(DisjointPairsCV() if cv is None else cv, data, seed)
+    n_once = np.count_nonzero(np.bincount(plan.test_rows) == 1)
+    if n_once and plan.design.ordered:
+        raise ValueError(
+            "Bias and variance need many interchangeable training sets for each test "
+            f"row, but cv gave {plan.describe()}, and a series has only one past. Use "
+            "learning_curve on these splits to see whether a longer past would help."
+        )
+    if n_once:
+        raise ValueError(
+            f"A variance needs at least two fits for each test row, but cv gave "
+            f"{plan.describe()}, and {n_once} rows are tested only once. "
+            f"{_USE_THE_DEFAULT}"
+        )
+    for number, (train, test) in enumerate(plan):
+        if _share_a_row(train, test, plan.n_samples):
+            raise ValueError(
+                f"Split {number} of cv tests on rows that it trains on, which hides "
+                f"both bias and variance. {_USE_THE_DEFAULT}"
+            )
+    return plan
+
+
+def draw_plan_for_test_set(cv: Any, data: Dataset, n_test: int, seed: int) -> Plan:
+    """A plan whose training sets all predict the rows appended to the data."""
+    notes: tuple[str, ...] = ()
+    if cv is None:
+        data.units.require(2, "Cutting two training sets")
+        rng = np.random.default_rng(seed)
+        pairs = (draw_halves(data.units, rng) for _ in range(_PAIRS_FOR_A_TEST_SET))
+        trains = [half for pair in pairs for half in pair]
+    else:
+        given = plan_from_cv(cv, data, seed).resamples_only()
+        trains, notes = [train for train, _ in given], given.notes
+    if len(trains) < 2:
+        raise ValueError(
+            "A variance needs at least two fits for each test row, but cv gave one "
+            "training set. Use cv=None, or a splitter with more splits."
+        )
+    test = data.n_samples + np.arange(n_test)
+    plan = plan_from_rows(OTHER, int(test[-1]) + 1, [test] * len(trains), trains)
+    return replace(plan, notes=notes)
+
+
+def _share_a_row(first: np.ndarray, second: np.ndarray, n_samples: int) -> bool:
+    taken = np.zeros(n_samples, dtype=bool)
+    taken[first] = True
+    return bool(taken[second].any())
+
+
+def is_paired(plan: Plan) -> bool:
+    """Whether splits 0 and 1, 2 and 3, ... share their test set and no training row."""
+    return len(plan) % 2 == 0 and all(
+        np.array_equal(plan.test(i), plan.test(i + 1))
+        and not _share_a_row(plan.train(i), plan.train(i + 1), plan.n_samples)
+        for i in range(0, len(plan), 2)
+    )
+
+
+def measure_overlap(plan: Plan) -> tuple[float, bool]:
+    """The share of rows common to two fits of one test row; whether any is a copy."""
+    splits = plan.split_of_row[plan.test_rows == plan.test_rows[0]]
+    uses = np.zeros(plan.n_samples, dtype=np.intp)
+    for split in splits:
+        uses[plan.train(split)] += 1  # once for each row, however many copies
+    overlap = uses @ (uses - 1) / (uses.sum() * (len(splits) - 1))
+    return float(overlap), bool(uses.sum() < plan.train_sizes[splits].sum())
+
+
+def shrink_training_sets(
+    plan: Plan, data: Dataset, sizes: Sequence[Any], seed: int
+) -> list[Plan]:
+    """One plan for each size, with nested training sets and the same test sets."""
+    largest = int(plan.train_sizes.max())
+    for size in sizes:
+        if not isinstance(size, Integral) and size != 1:
+            check_fraction("A train_size that is not a whole number", size)
+        elif (
+            isinstance(size, Integral)
+            and check_count("train_size", size, maximum=None) > largest
+        ):
+            raise ValueError(
+                f"train_size={size} is more than the {largest} rows that this plan "
+                "trains on. Give sizes up to that, or shares of it up to 1.0."
+            )
+    rng = np.random.default_rng([seed, 1])  # apart from the stream that drew the plan
+    ranked = [(train, _rows_needed(train, data, rng), test) for train, test in plan]
+
+    def shrunk(size: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for train, needed, test in ranked:
+            limit = size if isinstance(size, Integral) else round(size * len(train))
+            yield train[needed <= max(limit, needed.min())], test
+
+    return [
+        replace(plan_from_splits(shrunk(size), plan.n_samples, OTHER), notes=plan.notes)
+        for size in sizes
+    ]
+
+
+def _rows_needed(
+    train: np.ndarray, data: Dataset, rng: np.random.Generator
+) -> np.ndarray:
+    """The training size from which on each row is used.
+
+    Whole groups join in a random order that keeps the classes in proportion.
+    """
+    units, of_row = data.units.of_row[train], np.arange(len(train))
+    if data.groups is not None:
+        units, of_row = np.unique(units, return_inverse=True)
+    strata = data.units.strata[units]
+    position = np.empty(len(units))
+    for stratum in np.unique(strata):
+        members = strata == stratum
+        position[members] = rng.permutation(members.sum()) / members.sum()
+    order = np.lexsort([rng.random(len(units)), position])
+    needed = np.empty(len(units), dtype=np.intp)
+    needed[order] = np.cumsum(np.bincount(of_row)[order])
+    return needed[of_row]

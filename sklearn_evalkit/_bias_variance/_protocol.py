@@ -1,0 +1,210 @@
+"""From the arguments of `fit` to a plan, and from its record to a result."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._fit import Model
+from .._predictions import PredictionRecord
+from .._splits import Dataset, Plan
+from .._utils._validation import warn
+from ..stats._decomposition._bias_variance import check_truth, in_class_order
+from ..stats._decomposition._definitions import DEFINITIONS, check_correction
+from ..stats._decomposition._duplicates import feature_ids
+from ..stats._decomposition._prediction_layout import PredictionLayout
+from ..stats._decomposition._result import CLIPPED_NOTE, compute_decomposition
+from ._methods import resolve_method, settle_task, wants_proba
+from ._plans import draw_plan, draw_plan_for_test_set, is_paired, measure_overlap
+from ._results import BiasVarianceResult
+from ._test_set import append_test_set
+
+_HEAVY_OVERLAP = 2 / 3
+_FEW_FITS = 10
+
+_HEAVY_OVERLAP_NOTE = (
+    "The training sets share more than two thirds of their rows, so most of the "
+    "variance is hidden and counted as bias. Use cv=None."
+)
+_LOST_ROWS_NOTE = (
+    "Failed fits left some rows without two predictions. The terms describe only the "
+    "other rows, which may be the easier ones."
+)
+
+
+class NothingToDecompose(ValueError):
+    """Failed fits left no row with two predictions."""
+
+
+def warn_of_misleading(notes: tuple[str, ...]) -> None:
+    for note in (_HEAVY_OVERLAP_NOTE, _LOST_ROWS_NOTE, CLIPPED_NOTE):
+        if note in notes:
+            warn(note)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Protocol:
+    """A plan, with all that a decomposition needs besides the predictions.
+
+    `start` is the first row of a fixed test set, or 0. `truth`, `feature_ids` and the
+    layouts count rows from there.
+    """
+
+    data: Dataset
+    plan: Plan
+    start: int
+    truth: np.ndarray | None
+    feature_ids: np.ndarray | None
+
+    @cached_property
+    def paired(self) -> bool:
+        return is_paired(self.plan)
+
+    @cached_property
+    def _overlap(self) -> tuple[float, bool]:
+        return measure_overlap(self.plan)
+
+    @cached_property
+    def _full_layout(self) -> PredictionLayout:
+        return self._layout([self.plan.test(i) for i in range(len(self.plan))])
+
+    def _layout(self, tests: list[np.ndarray]) -> PredictionLayout:
+        groups, weights = self.data.group_codes, self.data.sample_weight
+        return PredictionLayout(
+            [test - self.start for test in tests],
+            paired=self.paired,
+            weights=None if weights is None else weights[self.start :],
+            groups=None if groups is None else groups[self.start :],
+            feature_ids=self.feature_ids,
+        )
+
+    def usable_splits(self, record: PredictionRecord) -> np.ndarray:
+        """The splits that did not fail, and whose partner did not."""
+        usable = ~record.failed
+        return usable.reshape(-1, 2).all(axis=1).repeat(2) if self.paired else usable
+
+    def _surviving(self, record: PredictionRecord) -> tuple[PredictionLayout, Any]:
+        """The layout of what the failed splits leave, and an index of its entries."""
+        if not record.errors:
+            return self._full_layout, slice(None)
+        plan = self.plan
+        kept = self.usable_splits(record)[plan.split_of_row]
+        kept &= np.bincount(plan.test_rows, kept)[plan.test_rows] >= 2
+        if not kept.any():
+            raise NothingToDecompose(
+                f"No row is left with two fits. {record.failure_notes()[0]}"
+            )
+        masks = np.split(kept, plan.offsets[1:-1])
+        tests = [plan.test(i)[mask] for i, mask in enumerate(masks) if mask.any()]
+        return self._layout(tests), kept
+
+    def decompose(
+        self,
+        record: PredictionRecord,
+        method: str,
+        correction: Any,
+        entries: Any = slice(None),
+    ) -> BiasVarianceResult:
+        """Apply one definition to the predictions made on this plan.
+
+        `entries` picks them from a record that holds other rows too.
+        """
+        corrected = check_correction(method, correction)
+        responses = record.predictions().responses
+        uses_proba = wants_proba(method, record)
+        if uses_proba and "predict_proba" not in responses:
+            raise ValueError(
+                f"method={method!r} needs probabilities, which were not stored. Fit "
+                "again with store_proba=True."
+            )
+        layout, kept = self._surviving(record)
+        result = compute_decomposition(
+            method,
+            layout,
+            self.data.targets[self.start :],
+            responses["predict"][entries][kept],
+            proba=responses["predict_proba"][entries][kept] if uses_proba else None,
+            n_classes=_count_classes(self.data),
+            truth=self.truth,
+            corrected=corrected,
+        )
+        from_pairs = self.paired and DEFINITIONS[method].uses_pairs
+        notes = [*self.plan.notes, *self._failure_notes(record, layout)]
+        if not from_pairs:
+            notes += self._pooling_notes(layout, corrected)
+        shared = {field.name: getattr(result, field.name) for field in fields(result)}
+        shared["notes"] = (*result.notes, *notes)
+        return BiasVarianceResult(
+            **shared,
+            train_size=round(self.plan.train_sizes[self.usable_splits(record)].mean()),
+            overlap=0.0 if from_pairs else self._overlap[0],
+        )
+
+    def _failure_notes(
+        self, record: PredictionRecord, layout: PredictionLayout
+    ) -> list[str]:
+        notes = list(record.failure_notes())
+        if layout.n_fits < len(self.plan) - len(record.errors) and self.paired:
+            notes.append("The other fit of each such pair is left out too.")
+        if len(layout.tested) < len(self._full_layout.tested):
+            notes.append(_LOST_ROWS_NOTE)
+        return notes
+
+    def _pooling_notes(self, layout: PredictionLayout, corrected: bool) -> list[str]:
+        """What it means to take the variance from all of a row's fits together."""
+        (overlap, has_copies), notes = self._overlap, []
+        if has_copies:
+            notes.append(
+                "The training sets hold copies of rows, which distorts the variance "
+                "of nearest-neighbour and other local models."
+            )
+        elif overlap > _HEAVY_OVERLAP:
+            notes.append(_HEAVY_OVERLAP_NOTE)
+        elif overlap > 0:
+            notes.append(
+                "The fits are pooled and their training sets overlap, so they differ "
+                "less than independent fits would, and some variance shows as bias."
+            )
+        if not corrected and np.median(layout.counts) < _FEW_FITS:
+            notes.append(
+                f"Most rows have fewer than {_FEW_FITS} fits. Their typical prediction "
+                "is then rough, which also moves variance to the bias."
+            )
+        return notes
+
+
+def make_protocol(
+    data: Dataset,
+    models: list[Model],
+    *,
+    method: Any,
+    correction: Any,
+    cv: Any,
+    seed: int,
+    X_test: Any,
+    y_test: Any,
+    truth: Any,
+) -> tuple[Protocol, list[Model], str]:
+    """Return the protocol, the models bound to its data, and the definition's name."""
+    data, models = settle_task(data, models, method)
+    method = resolve_method(method, data, models)
+    check_correction(method, correction)
+    start, X_tested = 0, data.X
+    if X_test is None and y_test is None:
+        plan = draw_plan(cv, data, seed)
+    else:
+        training, start, X_tested = data, data.n_samples, X_test
+        data, models = append_test_set(training, models, X_test, y_test)
+        resolve_method(method, data, models)  # the test set may bring another class
+        plan = draw_plan_for_test_set(cv, training, data.n_samples - start, seed)
+    n_rows = data.n_samples - start
+    if data.classes is not None:
+        truth = in_class_order(truth, data.classes.tolist())
+    truth = check_truth(truth, n_rows, _count_classes(data), np.size(data.y[0]))
+    ids = feature_ids(X_tested) if truth is None else None
+    return Protocol(data, plan, start, truth, ids), models, method
+
+
+def _count_classes(data: Dataset) -> int:
+    return 0 if data.classes is None else len(data.classes)

@@ -1,0 +1,152 @@
+"""A family of paired tests, adjusted for their number. Nothing here fits or warns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import stats
+from .._utils._result import format_count
+from .._utils._validation import check_option
+from ..stats._ranking._multiplicity import (
+    GENERAL_METHODS,
+    PAIRWISE_METHODS,
+    check_pairwise_size,
+)
+from ..stats._test_result import NO_VARIANCE
+from ._many_result import ModelComparisonResult, list_some
+from ._methods import Method
+from ._pair_table import PairTable
+from ._scores import ModelScores
+from ._verdict import describe, method_cautions, method_name, shared_notes
+
+
+def check_correction(correction: str | None, n_models: int, has_control: bool) -> None:
+    """Refuse a correction that is unknown, or does not suit this family."""
+    check_option("correction", correction, [*PAIRWISE_METHODS, None])
+    if correction is None or correction in GENERAL_METHODS:
+        return
+    if has_control:
+        raise ValueError(
+            f'correction="{correction}" is for all pairs. With a control, use '
+            'correction="holm".'
+        )
+    check_pairwise_size(correction, n_models)
+
+
+def compare_family(
+    method: Method,
+    models: Sequence[ModelScores],
+    correction: str | None,
+    control: int | None,
+    alpha: float,
+    cautions: Sequence[str] = (),
+    rope: float | None = None,
+) -> ModelComparisonResult:
+    """Test all pairs, or each model against `control`; not those with no score."""
+    metric = models[0].metric
+    summaries = [model.summary(method.is_default) for model in models]
+    means, scores = (np.array(column) for column in zip(*summaries, strict=True))
+    scored = np.flatnonzero(~np.isnan(means))
+    if control is None:
+        first, second = scored[np.array(np.triu_indices(len(scored), 1))]
+    else:
+        others = scored[scored != control]
+        first, second = np.minimum(others, control), np.maximum(others, control)
+    # Bonferroni's intervals hold together, and no correction contradicts them.
+    level = 1 - (alpha if correction is None else alpha / len(first))
+
+    table = PairTable(method, models, scored, alpha, level, rope)
+    pair, outcome = table.fill(first, second)
+    cautions = [*cautions, *method_cautions(method, metric), *table.cautions]
+    notes, intervals = list(table.notes), table.intervals
+
+    pvalues = _adjust(table.raw, scored, correction, control)
+    beats = (pvalues <= alpha) & (table.favours > 0)
+    names = tuple(model.name for model in models)
+    best = int(np.nanargmax(metric.signed_score(means)))
+    indistinguishable = None
+    if control in (None, best):
+        ranked = np.argsort(-metric.signed_score(means), kind="stable")[: len(scored)]
+        indistinguishable = tuple(
+            names[i] for i in ranked if i != best and not beats[best, i]
+        )
+
+    def verdicts(which: np.ndarray) -> str:
+        return list_some(
+            [f"{names[i]} over {names[j]}" for i, j in np.argwhere(beats & which)]
+        )
+
+    if table.constant:
+        cautions.append(f"{list_some(table.constant)}: {NO_VARIANCE}")
+    notes += shared_notes(method, models)
+    if any(models[i].failed.any() for i in scored.tolist()):
+        notes.append(
+            "Each pair is tested on the splits that both have a score for, so a "
+            "difference need not be that of the two means."
+        )
+    if not method.is_default:
+        if lost := verdicts(
+            _adjust(table.by_default, scored, correction, control) > alpha
+        ):
+            cautions.append(
+                f"The rows' own losses show that the standard error of the "
+                f'{method.label} is much too small, and method="auto" does not find '
+                f"these verdicts: {lost}."
+            )
+        if lost := verdicts(
+            _adjust(table.cautious, scored, correction, control) > alpha
+        ):
+            notes.append(f"These verdicts do not survive the conservative t: {lost}.")
+    adjusted = "no" if correction is None else correction.title().replace("_", "-")
+    if correction and (
+        sharper := verdicts((intervals[..., 0] < 0) & (intervals[..., 1] > 0))
+    ):
+        notes.append(
+            f"The intervals hold together by Bonferroni's rule. The {adjusted} "
+            f"correction is sharper, so these verdicts stand though their intervals "
+            f"include zero: {sharper}."
+        )
+    family = format_count(len(first), "pair" if control is None else "comparison")
+    cautions = list(dict.fromkeys(cautions))
+    return ModelComparisonResult(
+        **metric.result_fields,
+        models=names,
+        mean_scores=means,
+        best=names[best],
+        indistinguishable=indistinguishable,
+        pvalues=pvalues,
+        unadjusted_pvalues=table.raw,
+        beats=beats,
+        differences=table.differences,
+        confidence_intervals=intervals,
+        posteriors=table.posteriors,
+        scores=scores,
+        method=method_name(outcome),
+        correction=correction,
+        control=None if control is None else names[control],
+        alpha=alpha,
+        rope=rope,
+        notes=(*cautions, *dict.fromkeys(notes)),
+        _cautions=tuple(cautions),
+        _procedure=(
+            f"{describe(outcome, pair, len(pair.plan))}; {adjusted} correction for "
+            f"{family}"
+        ),
+    )
+
+
+def _adjust(
+    raw: np.ndarray, scored: np.ndarray, correction: str | None, control: int | None
+) -> np.ndarray:
+    """A pair without a p-value keeps none, and counts as one that found nothing."""
+    adjusted = np.nan_to_num(raw, nan=1.0)
+    if correction is not None and control is None:
+        block = np.ix_(scored, scored)
+        adjusted[block] = stats.adjust_pairwise_pvalues(
+            adjusted[block], method=correction
+        )
+    elif correction is not None:
+        others = scored[scored != control]
+        row = stats.adjust_pvalues(adjusted[control, others], method=correction)
+        adjusted[control, others] = adjusted[others, control] = row
+    return np.where(np.isnan(raw), np.nan, adjusted)

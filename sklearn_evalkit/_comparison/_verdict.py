@@ -1,0 +1,191 @@
+"""From two models' evidence to a verdict. Nothing here fits a model or warns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._predictions import Metric
+from .._uncertainty import small_class_cautions
+from .._utils._result import format_count, format_number
+from ._methods import Method
+from ._outcome import (
+    Outcome,
+    conservative_pvalue,
+    default_instead,
+    margin_pvalues,
+    posterior,
+    run_test,
+)
+from ._paired_result import PairedTestResult
+from ._scores import ModelScores, Pair
+
+_UNCORRECTED = (
+    'method="{}" ignores that the training sets overlap, so it rejects too often: it '
+    'calls equal models different. Use method="auto".'
+)
+_ONE_HOLDOUT = (
+    "This compares the models as fitted on one training set, and says nothing of how "
+    "the verdict would change with another."
+)
+_OUT_OF_BAG = (
+    "This compares the models as fitted on resamples, which hold about 63% of the rows."
+)
+_SURVIVORS = (
+    "The splits on which a model failed may be the hard ones, so the rest may flatter "
+    "it."
+)
+ONLY_SCORES = "ModelComparison keeps each row's prediction, and has the sounder test."
+
+
+def check_margin(margin: float | None, metric: Metric) -> None:
+    """Refuse a margin within which any two models would be equivalent."""
+    low, high = metric.bounds
+    if margin is not None and margin >= high - low:
+        raise ValueError(
+            f"margin={margin:g} spans all of {metric.name}, which runs from {low:g} to "
+            f"{high:g}. For {margin:g} in a hundred, pass {margin / 100:g}."
+        )
+
+
+def compare_pair(
+    method: Method,
+    a: ModelScores,
+    b: ModelScores,
+    *,
+    alternative: str = "two-sided",
+    alpha: float = 0.05,
+    rope: float | None = None,
+    margin: float | None = None,
+) -> PairedTestResult:
+    """The full result of one test; its `_cautions` are for the caller to warn of."""
+    pair = Pair(a, b, method.is_default)
+    outcome = run_test(method, pair, alternative, 1 - alpha)
+    test, found = outcome.test, outcome.inference
+    winner = {1: "a", -1: "b", 0: None}[outcome.favours * (test.pvalue <= alpha)]
+    second_opinion = conservative_pvalue(method, pair, alternative)
+
+    cautions = [*method_cautions(method, pair.metric), *found.cautions]
+    notes = [*_reading_notes(outcome, alpha), *found.notes]
+    (cautions if outcome.has_no_variance else notes).extend(test.notes)
+    if (default := default_instead(method, pair, outcome)) is not None:
+        pvalue = default.pvalue(0, alternative)
+        (cautions if winner and pvalue > alpha else notes).append(
+            f"The rows' own losses show that the standard error of the {method.label} "
+            f'is much too small here. method="auto" gives p = {format_number(pvalue)}.'
+        )
+    elif winner and not method.is_default and (second_opinion or 0) > alpha:
+        notes.append(
+            "This verdict does not survive the conservative t (p = "
+            f"{format_number(second_opinion or 0)}). The {method.label} rejects too "
+            "often for unstable learners, such as one nearest neighbour."
+        )
+    bayes = None if rope is None else posterior(method, pair, outcome, rope)
+    if rope is not None and bayes is None and found.method is not None:
+        notes.append("The differences do not vary, so there is no posterior.")
+    within: dict[str, Any] = {}
+    if margin is not None:
+        no_worse, equivalent = margin_pvalues(pair, outcome, margin)
+        within = {
+            "non_inferior": no_worse <= alpha,
+            "equivalent": equivalent <= alpha,
+            "non_inferiority_pvalue": no_worse,
+            "equivalence_pvalue": equivalent,
+        }
+
+    return PairedTestResult(
+        **pair.metric.result_fields,
+        difference=outcome.difference,
+        confidence_interval=outcome.interval,
+        pvalue=test.pvalue,
+        effect_size=test.effect_size,
+        effect_size_name=test.effect_size_name,
+        winner=winner,
+        posterior=bayes._posterior if bayes else None,
+        statistic=test.statistic,
+        df=test.df,
+        conservative_pvalue=second_opinion,
+        estimate_a=pair.estimates[0],
+        estimate_b=pair.estimates[1],
+        scores_a=pair.scores[0],
+        scores_b=pair.scores[1],
+        splits=pair.splits,
+        name_a=a.name.removesuffix(" (a)"),
+        name_b=b.name.removesuffix(" (b)"),
+        method=method_name(outcome),
+        alternative=alternative,
+        alpha=alpha,
+        rope=rope,
+        margin=margin,
+        **within,
+        notes=(*cautions, *notes, *shared_notes(method, (a, b))),
+        _cautions=tuple(cautions),
+        _procedure=describe(outcome, pair, int(pair.used.sum())),
+        _bayes=bayes,
+        _timeline=None if pair.plan.times is None else pair.inference.timeline,
+    )
+
+
+def method_cautions(method: Method, metric: Metric) -> list[str]:
+    """What to warn of, whatever the scores: the method, or a class of a few rows."""
+    cautions = [_UNCORRECTED.format(method.name)] if method.uncorrected else []
+    return cautions + small_class_cautions(metric)
+
+
+def shared_notes(method: Method, models: Sequence[ModelScores]) -> list[str]:
+    """The notes on the plan, on the method's reach and on failed fits."""
+    plan, metric = models[0].plan, models[0].metric
+    failures = [note for model in models for note in model.failure_notes]
+    notes = list(plan.notes)
+    if metric.target is not None:
+        notes.append(
+            f"The models are compared by their distance from {metric.target:g}."
+        )
+    if len(plan) == 1:
+        notes.append(_ONE_HOLDOUT)
+    if plan.design.resamples:
+        notes.append(_OUT_OF_BAG)
+    if method.is_default and any(model.record is None for model in models):
+        notes.append(ONLY_SCORES)
+    return [*notes, *failures, _SURVIVORS] if failures else notes
+
+
+def method_name(outcome: Outcome) -> str:
+    """The name under which the test can be asked for."""
+    is_adaptive = outcome.method.is_default and outcome.inference.method == "adaptive t"
+    return "adaptive_t" if is_adaptive else outcome.method.name
+
+
+def describe(outcome: Outcome, pair: Pair, n_used: int) -> str:
+    """The test and its splits, in words."""
+    plan, held_out = pair.plan, pair.a.held_out if pair.by_default else None
+    text = f"{outcome.inference.method or 'no test'} on {plan.describe()}"
+    if len(plan) == 1:
+        text += f" of {format_count(len(plan.test_rows), 'test row')}"
+    if n_used < len(plan):
+        text += f", less {len(plan) - n_used} dropped for both models"
+    return ", ".join(filter(None, [text, held_out.describe() if held_out else ""]))
+
+
+def _reading_notes(outcome: Outcome, alpha: float) -> list[str]:
+    """Explain a result whose parts seem to contradict each other."""
+    if outcome.interval is None:
+        return []
+    test, (low, high) = outcome.test, outcome.interval
+    rejects = test.pvalue <= alpha
+    if rejects and not outcome.favours:
+        return [
+            "The test rejects, but not in the direction of the mean difference, so no "
+            "winner is named."
+        ]
+    if "r_plus" in test.details and not test.notes:
+        n_ranked = int(test.details["n"])
+        if (1 + (test.alternative == "two-sided")) * 0.5**n_ranked > alpha:
+            return [
+                f"With {format_count(n_ranked, 'value')} to rank, Wilcoxon's test can "
+                f"never reach alpha = {alpha:g}. Use more folds."
+            ]
+    if rejects == (low <= 0 <= high):
+        return [
+            "The interval and the p-value disagree about zero. This test has no "
+            "interval of its own, so the two come from different formulas."
+        ]
+    return []

@@ -1,0 +1,1 @@
+"""The data set: its checks, its kind of target and its independent units."""

@@ -1,0 +1,184 @@
+"""The data set, checked once and sliced for every split."""
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import indexable
+
+from .._utils._arrays import as_labels, check_same_length, count_rows, encode, take_rows
+from ._times import encode_times, holds_dates
+from ._units import Units
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """`X` and `given_y` as the caller holds them, and plain arrays made from the rest.
+
+    `classes` and `codes` are set for a classifier with one label per row. `pos_label`
+    is the positive class, where the user named it. `strata` are codes that a plan keeps
+    in proportion, within each class.
+    """
+
+    X: Any
+    given_y: Any
+    y: np.ndarray
+    task: str | None
+    classes: np.ndarray | None
+    codes: np.ndarray | None
+    groups: np.ndarray | None
+    group_codes: np.ndarray | None
+    sample_weight: np.ndarray | None
+    pos_label: Any = None
+    strata: np.ndarray | None = None
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.y)
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.task == "classifier"
+
+    @property
+    def targets(self) -> np.ndarray:
+        """The targets in the form that stored predictions have."""
+        return self.y if self.codes is None else self.codes
+
+    @cached_property
+    def units(self) -> Units:
+        """What the default plans draw: stratified for a classifier, groups whole."""
+        codes = self.codes if self.strata is None else self.strata
+        if self.codes is not None and self.strata is not None:
+            codes = self.codes * (self.strata.max() + 1) + self.strata
+        return Units(self.n_samples, codes, self.group_codes)
+
+    @cached_property
+    def is_finite(self) -> bool:
+        """True if `X` is a plain array that is known to hold no NaN or infinity."""
+        plain = isinstance(self.X, np.ndarray) and self.X.dtype.kind in "biuf"
+        return plain and bool(np.isfinite(self.X).all())
+
+    def features(self, rows: np.ndarray, columns: np.ndarray | None = None) -> Any:
+        """Some rows of `X`; for a precomputed kernel, pass the training rows too."""
+        if self.X is None:
+            return None
+        if columns is None:
+            return take_rows(self.X, rows)
+        if hasattr(self.X, "iloc"):
+            block = take_rows(self.X, rows).iloc[:, columns]
+            # A resample repeats columns, and scikit-learn refuses repeated names.
+            return block if block.columns.is_unique else block.to_numpy()
+        kernel = self.X if sparse.issparse(self.X) else np.asarray(self.X)
+        return kernel[np.ix_(rows, columns)]
+
+    def slice_params(self, params: dict[str, Any], rows: np.ndarray) -> dict[str, Any]:
+        """Slice the parameters that have one entry per row, and keep the others."""
+        return {
+            name: take_rows(indexable(value)[0], rows)
+            if self._has_rows(value)
+            else value
+            for name, value in params.items()
+        }
+
+    def _has_rows(self, value: Any) -> bool:
+        if isinstance(value, str | dict) or not hasattr(value, "__len__"):
+            return False
+        shape = getattr(value, "shape", None)
+        return shape != () and count_rows(value) == self.n_samples
+
+    def __sizeof__(self) -> int:
+        # A cluster is sent large arguments ahead of the tasks.
+        return self.y.nbytes + getattr(self.X, "nbytes", sys.getsizeof(self.X))
+
+
+def make_data(
+    X: Any, y: Any, *, task: str | None, groups: Any = None, sample_weight: Any = None
+) -> Dataset:
+    """Check and encode the arguments of `fit`."""
+    if y is None:
+        raise ValueError(
+            "Evaluating a model requires y to be passed, but the target y is None."
+        )
+    if hasattr(X, "collect") and not hasattr(X, "shape"):
+        raise TypeError("X is a lazy frame, which cannot be sliced. Pass X.collect().")
+    n_samples = check_same_length(X=X, y=y, groups=groups, sample_weight=sample_weight)
+    if n_samples < 2:
+        raise ValueError(
+            f"At least 2 rows are needed to test a model, but n_samples={n_samples}."
+        )
+    X, y = indexable(X)[0], indexable(y)[0]
+    targets = _check_targets(y, task)
+    classes = codes = group_codes = None
+    if task == "classifier" and targets.ndim == 1:
+        classes, codes = _check_classes(targets)
+    if groups is not None:
+        labels, group_codes = _encode_groups(groups)
+        groups = labels[group_codes]
+    weights = None if sample_weight is None else check_weights(sample_weight)
+    return Dataset(X, y, targets, task, classes, codes, groups, group_codes, weights)
+
+
+def _encode_groups(groups: Any) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        return encode(groups, "groups")
+    except ValueError:
+        if holds_dates(groups):
+            encode_times(groups, "groups")  # which names the fault better
+        raise
+
+
+def check_weights(sample_weight: Any) -> np.ndarray:
+    """A float copy of valid row weights."""
+    weights = np.array(sample_weight, dtype=float)
+    if weights.ndim != 1:
+        raise ValueError(
+            f"sample_weight must have one number per row, got shape {weights.shape}."
+        )
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise ValueError(
+            "sample_weight has negative, missing or infinite values. Every weight "
+            "must be a finite number, zero or above."
+        )
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero. Some must be above zero.")
+    return weights
+
+
+def _check_targets(y: Any, task: str | None) -> np.ndarray:
+    targets = y.toarray() if sparse.issparse(y) else as_labels(y, "y").copy()
+    if targets.ndim == 2 and targets.shape[1] == 1:
+        targets = targets[:, 0]
+    if targets.ndim > 2:
+        raise ValueError(f"y must have 1 or 2 dimensions, got shape {targets.shape}.")
+    if targets.dtype.kind == "c":
+        raise ValueError("Complex data not supported: y must be real.")
+    if task == "regressor":
+        try:
+            targets = targets.astype(float, copy=False)
+        except (TypeError, ValueError):
+            raise ValueError(
+                "The estimator is a regressor, but y has text or missing values. Use a "
+                "classifier for labels, and drop rows without a target."
+            ) from None
+    if targets.dtype.kind == "f" and not np.isfinite(targets).all():
+        raise ValueError("Input y contains NaN or infinity. Drop those rows.")
+    return targets
+
+
+def _check_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    classes, codes = encode(y, "y")
+    if classes.dtype.kind == "f" and np.any(classes != np.round(classes)):
+        raise ValueError(
+            "Unknown label type: the estimator is a classifier, but y is continuous. "
+            "Use a regressor, or turn y into class labels."
+        )
+    if len(classes) < 2:
+        raise ValueError(
+            f"y holds only one class, {classes.tolist()[0]!r}, and a classifier needs "
+            "at least two. Check how y was made or filtered."
+        )
+    return classes, codes

@@ -1,0 +1,252 @@
+"""Bolstered estimates, from the share of each row's kernel that each class gets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._fit import Job, Split, stored_response
+from .._predictions import Metric, PredictionBatch, Replay, as_number, takes_keyword
+from .._uncertainty import mean_score
+from .._utils._compat import scorer_parts
+from .._utils._estimators import last_step
+from ..stats._one_model._bolstering import bolstering_widths, positive_mass
+from ._base import ModelRecords, PlannedMethod, PointEstimate
+from ._features import like_features, numeric_features
+
+_BLOCK_VALUES = 2**20
+_N_CHECKS = 50
+_NEAR_ZERO = 0.01
+# On features of one scale, a kernel is at most about 1.5 times as wide as they are.
+_TOO_WIDE = 3
+# Kernels that add less than this to the training error have done no harm.
+_HARMLESS = 0.1
+
+
+def kernel_widths(setup: PlannedMethod) -> np.ndarray:
+    """The widths for features that `numeric_features` has accepted."""
+    data, kernel, X = setup.data, setup.options.kernel, setup.shared["features"]
+    labels = np.zeros(len(X)) if data.codes is None else data.y
+    by_class = setup.name != "bolstered_loo"
+    return setup.once(
+        ("widths", kernel, by_class),
+        lambda: bolstering_widths(X, labels if by_class else None, kernel=kernel),
+    )
+
+
+def scale_cautions(setup: PlannedMethod) -> tuple[str, ...]:
+    """A caution if spherical kernels drown the features that have a small scale."""
+    X = setup.shared["features"]
+    spreads = setup.once("spreads", lambda: X.std(axis=0)[np.ptp(X, axis=0) > 0])
+    width = kernel_widths(setup).mean()
+    n_drowned = np.count_nonzero(width > _TOO_WIDE * spreads)
+    if setup.options.kernel != "spherical" or not n_drowned:
+        return ()
+    return (
+        f"{n_drowned} of the {X.shape[1]} features are on a much smaller scale than "
+        "the spherical kernels, so the estimate can be far too pessimistic. "
+        "Standardise X, or use "
+        f"{type(setup.options).__name__}(kernel='diagonal').",
+    )
+
+
+def _drowns_a_direction(setup: PlannedMethod) -> bool:
+    """Whether correlation leaves the rows far thinner than the kernels on some axis."""
+    X, widths = setup.shared["features"], kernel_widths(setup).mean(axis=0)
+    scaled = (X - X.mean(axis=0))[:, widths > 0] / widths[widths > 0]
+    spreads = np.linalg.svd(scaled, compute_uv=False) / np.sqrt(len(X))
+    # No model can lean on an axis along which the rows do not vary at all.
+    spreads = spreads[spreads > 1e-8]
+    # Marchenko and Pastur's lower edge: how thin chance alone makes the thinnest axis.
+    by_chance = 1 - np.sqrt(len(spreads) / len(X))
+    return bool(np.any(_TOO_WIDE * spreads < by_chance))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _KernelMass:
+    """The hook: a (test rows, classes) table of shares, and whether it is exact."""
+
+    X: np.ndarray
+    widths: np.ndarray
+    closed_form: bool
+    n_draws: int
+
+    def __call__(self, model: Any, split: Split) -> tuple[np.ndarray, bool]:
+        data, rng = split.data, split.rng()
+        assert data.classes is not None
+        X, widths, n_classes = (
+            self.X[split.test],
+            self.widths[split.test],
+            len(data.classes),
+        )
+
+        def respond(points: np.ndarray, method: str = "predict") -> np.ndarray:
+            return stored_response(model, method, like_features(points, data), data)
+
+        if self.closed_form and n_classes == 2:
+            rule = _linear_rule(model, self.X, respond)
+            if rule is not None and _is_borne_out(
+                *rule, X, widths, respond, split.rng(2)
+            ):
+                positive = positive_mass(X, *rule, widths)
+                return np.column_stack([1 - positive, positive]), True
+
+        counts = np.zeros((len(X), n_classes))
+        n_points, step = len(X) * self.n_draws, max(1, _BLOCK_VALUES // X.shape[1])
+        for start in range(0, n_points, step):
+            rows = np.arange(start, min(start + step, n_points)) // self.n_draws
+            np.add.at(counts, (rows, respond(rng.normal(X[rows], widths[rows]))), 1)
+        return counts / self.n_draws, False
+
+
+def _linear_rule(
+    model: Any, X: np.ndarray, respond: Callable[..., np.ndarray]
+) -> tuple[np.ndarray, float] | None:
+    """The coefficients and intercept that the model has, if it is linear in `X`."""
+    model = getattr(model, "best_estimator_", model)
+    n_features = X.shape[1]
+    if np.shape(getattr(model, "centroids_", ())) == (2, n_features):
+        coef = model.centroids_[1] - model.centroids_[0]
+        return coef, -float(coef @ model.centroids_.mean(axis=0))
+    if not (hasattr(last_step(model), "coef_") and hasattr(model, "decision_function")):
+        return None
+    centre = X.mean(axis=0)
+    at_centre = respond(centre[None], "decision_function")[0]
+    if np.shape(getattr(model, "coef_", ())) in [(n_features,), (1, n_features)]:
+        coef = np.ravel(model.coef_)
+    else:
+        # Earlier steps may be affine too: take one step along each feature.
+        steps = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+        coef, features = np.empty(n_features), np.arange(n_features)
+        for block in np.array_split(features, 1 + n_features**2 // _BLOCK_VALUES):
+            moved = centre + (block[:, None] == features) * steps
+            coef[block] = (respond(moved, "decision_function") - at_centre) / steps[
+                block
+            ]
+    if np.shape(coef) != (n_features,) or coef.dtype == object:
+        return None
+    return coef, float(at_centre - coef @ centre)
+
+
+def _is_borne_out(
+    coef: np.ndarray,
+    intercept: float,
+    X: np.ndarray,
+    widths: np.ndarray,
+    respond: Callable[..., np.ndarray],
+    rng: np.random.Generator,
+) -> bool:
+    """Whether the model follows the rule in the kernels, and just off its boundary."""
+    if not coef.any():
+        return False
+    rows = rng.integers(len(X), size=_N_CHECKS)
+    points = rng.normal(X[rows], widths[rows])
+    margins = points @ coef + intercept
+    nudge = 1e-4 * np.abs(margins).mean()
+    moved = [
+        points - np.outer(margins + side * nudge, coef / (coef @ coef))
+        for side in (-1, 1)
+    ]
+    points = np.vstack([points, *moved])
+    return np.array_equal(respond(points), points @ coef + intercept > 0)
+
+
+def check_bolstering(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
+    if setup.data.codes is None:
+        raise ValueError(
+            f"method={setup.name!r} counts misclassified kernel mass, so it needs a "
+            "classifier with one label per row. Use 'cv' or '.632+'."
+        )
+    for metric in metrics:
+        parts = scorer_parts(metric.scorer)
+        weighs = parts is not None and takes_keyword(parts.function, "sample_weight")
+        plain = metric.params.keys() <= {"sample_weight"}
+        if metric.responses != ("predict",) or not weighs or not plain:
+            raise ValueError(
+                f"method={setup.name!r} gives a weighted table of true against "
+                f"predicted labels, from which {metric.name!r} cannot be computed. "
+                "Score with 'error', 'ber' or 'macro_f', or use method='.632+'."
+            )
+
+
+def bolstering_job(setup: PlannedMethod, job: Job) -> Job:
+    X, options = numeric_features(setup, job.model.estimator), setup.options
+    widths, settings = kernel_widths(setup), (options.closed_form, options.n_draws)
+    key = "mass", id(widths), settings
+    return replace(
+        job, probe=setup.once(key, lambda: _KernelMass(X, widths, *settings))
+    )
+
+
+def bolstered_estimate(
+    setup: PlannedMethod, fits: ModelRecords, metric: Metric
+) -> PointEstimate:
+    record, data = fits.main, setup.data
+    predictions = record.predictions().segments(~record.failed)
+    masses, exact = zip(*filter(None, record.probed), strict=True)
+    mass, true = np.vstack(masses), data.targets[predictions.rows]
+    predicted = predictions.responses["predict"]
+    wrong, one_hot = predicted != true, np.eye(mass.shape[1])
+    added_error = 1 - mass[np.arange(len(true)), true].mean() - wrong.mean()
+    if setup.name == "semi_bolstered":
+        mass[wrong] = one_hot[predicted[wrong]]
+    if metric.weights is not None:
+        mass *= metric.weights[predictions.rows, None]
+
+    value = mean_score(_score_table(metric, one_hot[true].T @ mass), metric)
+    how = "closed form" if all(exact) else f"{setup.options.n_draws} draws per row"
+    resubstitutes = setup.name != "bolstered_loo"
+    return PointEstimate(
+        value=value,
+        apparent=mean_score(record.split_scores(metric), metric)
+        if resubstitutes
+        else None,
+        detail=f"{setup.options.kernel} kernels, {how}",
+        cautions=_cautions(setup, wrong.mean() if resubstitutes else None, added_error),
+    )
+
+
+def _score_table(metric: Metric, table: np.ndarray) -> np.ndarray:
+    """Score a table of true against predicted classes as one weighted row per cell."""
+    data = metric.data
+    true, predicted = np.nonzero(table)
+    rows = np.unique(data.targets, return_index=True)[1][true]
+    responses, weights = {"predict": predicted}, table[true, predicted]
+    if metric.formula is not None:
+        cells = PredictionBatch(rows, np.array([0, len(rows)]), responses)
+        return replace(metric, params={}).score_reweighted(cells, weights[None])
+    replay = Replay(data, rows, responses)
+    value = metric.scorer(replay, rows, data.y[rows], sample_weight=weights)
+    return np.array([metric.sign * as_number(value, metric.name)])
+
+
+def _cautions(
+    setup: PlannedMethod, training_error: float | None, added_error: float
+) -> tuple[str, ...]:
+    n_rows, n_features = setup.shared["features"].shape
+    cautions = list(scale_cautions(setup))
+    if not cautions and added_error > _HARMLESS and _drowns_a_direction(setup):
+        cautions.append(
+            "The features are strongly correlated, so the kernels reach far outside "
+            f"the data, and method={setup.name!r} can be far too pessimistic. Use 'cv' "
+            "or '.632+'."
+        )
+    if training_error is not None and training_error < _NEAR_ZERO:
+        cautions.append(
+            f"The training error is near zero ({training_error:.3g}). For a model that "
+            f"memorises, method={setup.name!r} is too optimistic. Use 'bolstered_loo' "
+            "or 'cv'."
+        )
+    if setup.options.kernel == "spherical" and n_features > n_rows:
+        cautions.append(
+            f"With more features ({n_features}) than rows ({n_rows}), spherical "
+            "kernels make bolstering too optimistic. Use "
+            "BolsteringMethod(kernel='diagonal') or method='cv'."
+        )
+    if training_error is not None and setup.data.groups is not None:
+        cautions.append(
+            f"method={setup.name!r} holds no group out, so it does not measure the "
+            "error on new groups. Use 'bolstered_loo' or 'cv'."
+        )
+    return tuple(cautions)

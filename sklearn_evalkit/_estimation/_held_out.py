@@ -1,0 +1,105 @@
+"""Estimates from held-out rows alone: holdout, k-fold and leave-one-out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._predictions import Metric, require_poolable
+from .._splits import require_scorable_splits
+from .._uncertainty import (
+    HeldOutScore,
+    mean_score,
+    must_pool,
+    should_pool,
+    undefined_notes,
+)
+from ._base import ModelRecords, PlannedMethod, PointEstimate
+
+_FEW_TEST_ROWS = 10
+
+
+class UndefinedOnTrainingRows(ValueError):
+    """The method needs a training score, and the metric has none."""
+
+
+def leaves_one_out(setup: PlannedMethod) -> bool:
+    """Whether each split tests one row, or one group by the method's own choice."""
+    return setup.plan.design.one_row_out or setup.name in ("loo", "jackknife")
+
+
+def check_held_out(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
+    plan = setup.plan
+    if setup.pooled and not plan.design.partitions:
+        raise plan.refusal(
+            "Pooling needs folds that test every row once",
+            "Use pooled=False, or a k-fold cv.",
+        )
+    is_pooled = should_pool if setup.pooled is None else must_pool
+    for metric in metrics:
+        if not (setup.pooled or is_pooled(plan, metric)):
+            require_scorable_splits(plan, setup.data, [metric])
+            continue
+        require_poolable(plan, metric)
+        if metric.ranks_rows and leaves_one_out(setup):
+            raise ValueError(
+                f"{metric.name} cannot be estimated by leaving out one group at a "
+                "time: pooling the scores of so many different fits is biased. Use "
+                "method='cv', whose folds keep groups whole."
+            )
+
+
+def held_out_estimate(
+    setup: PlannedMethod, fits: ModelRecords, metric: Metric
+) -> PointEstimate:
+    score = HeldOutScore.of(fits.main, metric, setup.pooled)
+    value = score.value
+    cautions: tuple[str, ...] = ()
+    if not score.pooled and score.split_scores is not None:
+        undefined = undefined_notes(score.split_scores, fits.main, metric)
+        cautions = undefined + _tiny_tests(setup, metric)
+    return PointEstimate(
+        value=value,
+        held_out=score,
+        split_scores=score.split_scores,
+        detail=score.describe(),
+        cautions=cautions,
+    )
+
+
+def _tiny_tests(setup: PlannedMethod, metric: Metric) -> tuple[str, ...]:
+    """On m normal rows, 1 - R² is too large by m / (m - 3) on average."""
+    size = round(setup.plan.test_sizes.mean())
+    if not metric.needs_two_rows or size >= _FEW_TEST_ROWS:
+        return ()
+    pool = ", or pool the predictions by leave-one-out or CVMethod(pooled=True)"
+    return (
+        f"On test sets of about {size} rows, {metric.name} is far too low, since each "
+        "is compared with its own mean. Score with 'mse', or use fewer folds"
+        f"{pool if setup.plan.times is None else ''}.",
+    )
+
+
+def resubstitution_estimate(
+    setup: PlannedMethod, fits: ModelRecords, metric: Metric
+) -> PointEstimate:
+    scores = fits.main.split_scores(metric)
+    value = mean_training_score(scores, metric)
+    return PointEstimate(value=value, split_scores=scores, apparent=value)
+
+
+def apparent_score(fits: ModelRecords, metric: Metric) -> float:
+    """The score of the fit on all rows, on those rows."""
+    assert fits.full is not None
+    return mean_training_score(fits.full.split_scores(metric), metric)
+
+
+def mean_training_score(scores: np.ndarray, metric: Metric) -> float:
+    """The mean of scores that rest on training rows; or a refusal, if all are NaN."""
+    if np.isnan(scores).all():
+        cause = metric.why_undefined("Check the scorer.")
+        raise UndefinedOnTrainingRows(
+            f"{metric.name!r} is NaN on every split that scores a model on the rows "
+            f"that it was fitted on, and this method needs that score. {cause} To "
+            "score held-out rows alone, use cross-validation or method='oob'."
+        )
+    return mean_score(scores, metric)

@@ -1,0 +1,211 @@
+"""The table of methods. A new method is a function for its estimate, and a row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .._fit import Job
+from .._predictions import Metric
+from .._splits import (
+    AllRows,
+    Dataset,
+    DefaultPlan,
+    Folds,
+    Holdouts,
+    OneOut,
+    Plan,
+    Resamples,
+)
+from .._utils._validation import check_option
+from . import _bolstering, _bootstrap, _held_out, _jackknife, _synthetic
+from ._base import ModelRecords, PlannedMethod, PointEstimate
+from ._options import (
+    BolsteringMethod,
+    CVMethod,
+    HoldoutMethod,
+    MethodOptions,
+    ParametricBootstrapMethod,
+    Point632Method,
+    SmoothedBootstrapMethod,
+)
+
+
+@dataclass(frozen=True)
+class Splits:
+    """The plans that a method takes.
+
+    Methods with an equal ``default(options)`` share its plan. `wanted` and `fix` go
+    into the refusal.
+    """
+
+    default: Callable[[Any], DefaultPlan]
+    accepts: Callable[[Plan, Dataset], bool]
+    wanted: str
+    fix: str
+
+
+_FOLDS = Splits(
+    lambda options: Folds(options.n_folds, options.n_repeats),
+    lambda plan, _: plan.design.holds_out,
+    "splits without copies or tested training rows",
+    "For a bootstrap, choose method='oob', '.632' or '.632+'.",
+)
+_HOLDOUTS = Splits(
+    lambda options: Holdouts(options.test_size, options.n_repeats),
+    lambda plan, _: plan.is_holdout,
+    "random holdout splits",
+    "Pass cv=None or a ShuffleSplit, or choose method='cv'.",
+)
+ONE_OUT = Splits(
+    lambda _: OneOut(),
+    lambda plan, data: plan.design.one_row_out or plan.leaves_one_unit_out(data),
+    "splits that each leave out one row or one group",
+    "Pass cv=None, or choose method='cv'.",
+)
+_ALL_ROWS = Splits(
+    lambda _: AllRows(),
+    lambda plan, _: plan.is_resubstitution,
+    "one fit on all rows",
+    "Pass cv=None, or choose method='cv'.",
+)
+_RESAMPLES = Splits(
+    lambda _: Resamples(),
+    lambda plan, _: plan.design.resamples,
+    "bootstrap resamples",
+    "Pass cv=None or cv=Bootstrap(), or choose method='cv'.",
+)
+
+
+@dataclass(frozen=True)
+class Method:
+    """One row. `no_interval` says why an estimate without a held-out score has none."""
+
+    title: str
+    splits: Splits
+    estimate: Callable[[PlannedMethod, ModelRecords, Metric], PointEstimate]
+    no_interval: str | None = None
+    check: Callable[[PlannedMethod, Sequence[Metric]], None] = lambda setup, metrics: (
+        None
+    )
+    adapt_job: Callable[[PlannedMethod, Job], Job] = lambda setup, job: job
+    fits_all_rows: bool = False
+    options: MethodOptions | None = None
+    needs_own_fits: bool = False
+
+
+def _predict_all_rows(setup: PlannedMethod, job: Job) -> Job:
+    return replace(job, all_rows=getattr(setup.options, "resample_averaged", True))
+
+
+def _held_out_method(
+    title: str, splits: Splits, options: MethodOptions | None
+) -> Method:
+    return Method(
+        title,
+        splits,
+        _held_out.held_out_estimate,
+        check=_held_out.check_held_out,
+        options=options,
+    )
+
+
+def _bootstrap_method(
+    title: str, estimate: Callable[..., PointEstimate], **rest: Any
+) -> Method:
+    check = _bootstrap.check_bootstrap
+    return Method(title, _RESAMPLES, estimate, check=check, fits_all_rows=True, **rest)
+
+
+def _bolstering_method(title: str, splits: Splits, variant: str) -> Method:
+    return Method(
+        title,
+        splits,
+        _bolstering.bolstered_estimate,
+        "bolstering has no sound one, since its bias is unknown.",
+        _bolstering.check_bolstering,
+        _bolstering.bolstering_job,
+        options=BolsteringMethod(variant=variant),
+        needs_own_fits=True,
+    )
+
+
+METHODS = {
+    "cv": _held_out_method("cross-validation", _FOLDS, CVMethod()),
+    "holdout": _held_out_method("holdout", _HOLDOUTS, HoldoutMethod()),
+    "repeated_holdout": _held_out_method(
+        "repeated holdout", _HOLDOUTS, HoldoutMethod(n_repeats=50)
+    ),
+    "loo": _held_out_method("leave-one-out", ONE_OUT, None),
+    "resubstitution": Method(
+        "resubstitution",
+        _ALL_ROWS,
+        _held_out.resubstitution_estimate,
+        "a score on the training rows is optimistic by an unknown amount.",
+    ),
+    "jackknife": Method(
+        "jackknife",
+        ONE_OUT,
+        _jackknife.jackknife_estimate,
+        check=_jackknife.check_jackknife,
+        adapt_job=_predict_all_rows,
+        fits_all_rows=True,
+        needs_own_fits=True,
+    ),
+    "oob": _bootstrap_method("out-of-bag", _bootstrap.out_of_bag_estimate),
+    ".632": _bootstrap_method(
+        ".632",
+        _bootstrap.point632_estimate,
+        adapt_job=_predict_all_rows,
+        options=Point632Method(),
+    ),
+    ".632+": _bootstrap_method(".632+", _bootstrap.point632_plus_estimate),
+    "optimism": _bootstrap_method(
+        "optimism correction", _bootstrap.optimism_estimate, adapt_job=_predict_all_rows
+    ),
+    "smoothed_bootstrap": _bootstrap_method(
+        "smoothed out-of-bag",
+        _synthetic.smoothed_estimate,
+        adapt_job=_synthetic.smoothed_job,
+        options=SmoothedBootstrapMethod(),
+        needs_own_fits=True,
+    ),
+    "parametric_bootstrap": Method(
+        "parametric optimism correction",
+        _RESAMPLES,
+        _synthetic.parametric_estimate,
+        "simulated rows cannot show how far the generator is from the real data.",
+        _synthetic.check_parametric,
+        _synthetic.parametric_job,
+        fits_all_rows=True,
+        options=ParametricBootstrapMethod(),
+        needs_own_fits=True,
+    ),
+    "bolstered": _bolstering_method("bolstered resubstitution", _ALL_ROWS, "bolstered"),
+    "semi_bolstered": _bolstering_method(
+        "semi-bolstered resubstitution", _ALL_ROWS, "semi_bolstered"
+    ),
+    "bolstered_loo": _bolstering_method(
+        "bolstered leave-one-out", ONE_OUT, "bolstered_loo"
+    ),
+}
+
+
+def own_method(plan: Plan, metric: Metric) -> str:
+    """The method that suits splits which were fitted before one was named."""
+    if plan.design.resamples and (metric.grows_with_rows or metric.n_fitted):
+        return "oob"
+    if plan.design.resamples:
+        return ".632+" if metric.target is None else "optimism"
+    if plan.is_resubstitution:
+        return "resubstitution"
+    if plan.is_holdout:
+        return "holdout" if len(plan) == 1 else "repeated_holdout"
+    return "loo" if plan.design.one_row_out else "cv"
+
+
+def resolve_method(method: Any) -> tuple[str, MethodOptions | None]:
+    """The name and the options of a `method` argument."""
+    if isinstance(method, MethodOptions):
+        return method._name, method
+    check_option("method", method, METHODS)
+    return method, METHODS[method].options

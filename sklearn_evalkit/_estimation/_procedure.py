@@ -1,0 +1,269 @@
+"""An estimate in three separate steps, for the evaluators that build on them.
+
+::
+
+    procedure = plan_procedure(method, data, metrics, cv=cv, seed=seed)  # draws splits
+    for index, fits in iter_fits([(procedure, model), ...], **run_options):  # fits
+        result = procedure.result(fits, model.metrics[0])  # fits nothing
+
+Any number of models can go through one procedure. Procedures that were planned with
+the same `shared` dict share their splits, and `iter_fits` then makes each fit once.
+`result` raises no `ReliabilityWarning`; it leaves them in the result's `_cautions`.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .._fit import Job, Model
+from .._predictions import Metric, PredictionRecord
+from .._splits import AllRows, Dataset, Plan, plan_from_cv
+from .._uncertainty import (
+    Estimate,
+    allow_for_few_errors,
+    is_cheap,
+    is_much_narrower,
+    no_interval,
+)
+from .._utils._result import ConfidenceInterval, format_count
+from .._utils._validation import check_fraction, check_option
+from ..stats._interval_result import clip
+from ..stats._one_model._resampling_intervals import FINAL_MODEL
+from ..stats._one_model._test_set_intervals import THIS_MODEL
+from ._base import ModelRecords, PlannedMethod, PointEstimate
+from ._intervals import INTERVALS, check_interval
+from ._methods import METHODS, ONE_OUT, own_method, resolve_method
+from ._result import ErrorEstimateResult
+
+_HOLDOUT_MODEL = "the score on new data of the model fitted on the training part"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Procedure:
+    """A method and an interval, with their splits drawn."""
+
+    setup: PlannedMethod
+    interval: str | None
+    extra_plan: Plan | None
+
+    def jobs(self, model: Model) -> dict[str, Job]:
+        """The model's jobs, named after the fields of `ModelRecords`; or a refusal."""
+        setup, method = self.setup, METHODS[self.setup.name]
+        job = Job(setup.data, model, setup.plan, setup.seed)
+        jobs = {"main": method.adapt_job(setup, job)}
+        if method.fits_all_rows:
+            plan = setup.once(
+                AllRows(), lambda: AllRows().plan(None, setup.data, (), 0)
+            )
+            jobs["full"] = replace(job, plan=plan)
+        if self.extra_plan is not None:
+            jobs["extra"] = replace(job, plan=self.extra_plan)
+        return jobs
+
+    def result(self, fits: ModelRecords, metric: Metric) -> ErrorEstimateResult:
+        """The answer for one of the model's metrics. Raises unless `fits.usable`."""
+        for record in fits.records:
+            record.require_a_success()
+        setup = self.setup
+        estimate = METHODS[setup.name].estimate(setup, fits, metric)
+        found = self._infer(fits, metric, estimate)
+        ends, name = found.interval(setup.level), found.name(setup.level)
+        recentred = self.interval == "nested_cv" and ends is not None
+        value = clip(found.estimate if recentred else estimate.value, metric.bounds)
+        detail = "bias-corrected by nested CV" if recentred else estimate.detail
+        if ends and not ends.low <= value <= ends.high:
+            name = f"{name}, extended to the estimate"
+            ends = ConfidenceInterval(min(ends.low, value), max(ends.high, value))
+        cautions = estimate.cautions + found.cautions + _total_cautions(setup, metric)
+        failures = tuple(note for r in fits.records for note in r.failure_notes())
+        is_spread = len(setup.plan) > 1 and setup.plan.test_sizes.max() > 1
+        error = found.standard_error
+        return ErrorEstimateResult(
+            **metric.result_fields,
+            estimate=value,
+            confidence_interval=ends,
+            confidence_level=setup.level,
+            standard_error=None if math.isnan(error) else error,
+            interval_method=name,
+            covers=found.covers if ends else None,
+            method=setup.name,
+            description=self._describe(detail),
+            split_scores=estimate.split_scores,
+            apparent=estimate.apparent,
+            out_of_bag=estimate.out_of_bag,
+            no_information=estimate.no_information,
+            n_failed=sum(len(record.errors) for record in fits.records),
+            notes=cautions + setup.plan.notes + failures + estimate.notes + found.notes,
+            _cautions=cautions,
+            _shown_scores=estimate.split_scores if is_spread else None,
+            _timeline=found.timeline,
+        )
+
+    def _infer(
+        self, fits: ModelRecords, metric: Metric, estimate: PointEstimate
+    ) -> Estimate:
+        setup, score = self.setup, estimate.held_out
+        if self.interval is None:
+            return Estimate()
+        if score is None:
+            unpooled = f"{metric.name} cannot be pooled over single rows."
+            return no_interval(METHODS[setup.name].no_interval or unpooled)
+        named = INTERVALS.get(self.interval)
+        if named is None or named.compute is None:
+            found = score.infer(setup.seed)
+            if setup.plan.design.resamples and found.method is not None:
+                # It stays centred on the out-of-bag score: the estimates that mix in
+                # the training score can be biased by many standard errors.
+                method = f"out-of-bag {found.method}"
+                if metric.target is not None:
+                    # Fewer distinct rows overfit more, so an out-of-bag slope is low.
+                    moved = replace(found, estimate=estimate.value, floors=())
+                    name = "the same around the estimate"
+                    found = found.widened_to(replace(moved, method=name))
+                return replace(found, method=method, covers=FINAL_MODEL)
+            if found.covers == THIS_MODEL and setup.plan.train_sizes.any():
+                return replace(found, covers=_HOLDOUT_MODEL)
+            return found
+        found = named.compute(score, fits.extra, setup.seed)
+        tested = fits.main.held_out()
+        found = allow_for_few_errors(found, metric, tested, widen=named.conservative)
+        if found.cautions or not is_cheap(metric):
+            return found
+        if not is_much_narrower(found, score.infer(setup.seed)):
+            return found
+        return found.noting(
+            f"The {found.method} interval is much narrower than the rows' own losses "
+            "warrant, and probably too narrow. interval='auto' allows for that."
+        )
+
+    def _describe(self, detail: str) -> str:
+        setup, plan = self.setup, self.setup.plan
+        method = METHODS[setup.name]
+        splits = plan.describe()
+        if plan.design.ordered and not plan.train_sizes.any():
+            return f"forecasts in {format_count(len(plan), 'test set')}"
+        if plan.is_resubstitution:
+            splits = ""
+        elif method.splits is ONE_OUT:
+            splits = format_count(len(plan), setup.data.units.noun)
+        elif setup.name == "parametric_bootstrap":
+            splits = format_count(len(plan), "simulated data set")
+        elif plan.is_holdout:
+            tested = format_count(round(plan.test_sizes.mean()), "test row")
+            splits = f"{format_count(len(plan), 'split')} with {tested}"
+        return ", ".join(filter(None, [method.title, splits, detail]))
+
+
+def plan_procedure(
+    method: Any,
+    data: Dataset,
+    metrics: Sequence[Metric],
+    *,
+    seed: int,
+    cv: Any = None,
+    interval: str | None = "auto",
+    confidence_level: float = 0.95,
+    shared: dict[Hashable, Any] | None = None,
+) -> Procedure:
+    """Check the arguments and draw the splits.
+
+    Pass one `shared` dict only for the same data, metrics and seed.
+    """
+    name, options = resolve_method(method)
+    check_option("interval", interval, ["auto", *INTERVALS, None])
+    level = check_fraction("confidence_level", confidence_level)
+    row, shared = METHODS[name], {} if shared is None else shared
+    key = row.splits.default(options) if cv is None else ("cv", id(cv))
+    if key not in shared:
+        if cv is not None:
+            shared["keep alive", id(cv)] = cv
+            plan = plan_from_cv(cv, data, seed).resamples_only()
+            # Copies mislead only an interval, and a search must keep all of its splits.
+            shared[key] = plan if interval is None else plan.without_copies()
+        else:
+            shared[key] = row.splits.default(options).plan(None, data, metrics, seed)
+    return _procedure(
+        name, options, shared[key], data, metrics, seed, interval, level, shared
+    )
+
+
+def procedure_for(
+    record: PredictionRecord,
+    metric: Metric,
+    method: Any = "auto",
+    *,
+    seed: int,
+    interval: str | None = "auto",
+    confidence_level: float = 0.95,
+) -> Procedure:
+    """A procedure on splits that are fitted already; or a refusal, if it needs more."""
+    plan = record.plan
+    is_auto = isinstance(method, str) and method == "auto"
+    name, options = resolve_method(own_method(plan, metric) if is_auto else method)
+    check_option("interval", interval, ["auto", *INTERVALS, None])
+    level = check_fraction("confidence_level", confidence_level)
+    if METHODS[name].needs_own_fits or getattr(
+        INTERVALS.get(interval or ""), "extra_plan", None
+    ):
+        asked = (
+            f"method={name!r}"
+            if METHODS[name].needs_own_fits
+            else f"interval={interval!r}"
+        )
+        raise ValueError(
+            f"{asked} needs further fits, and only predictions are kept here. Use "
+            "'auto', or ErrorEstimator."
+        )
+    return _procedure(
+        name, options, plan, metric.data, [metric], seed, interval, level, {}
+    )
+
+
+def _procedure(
+    name: str,
+    options: Any,
+    plan: Plan,
+    data: Dataset,
+    metrics: Sequence[Metric],
+    seed: int,
+    interval: str | None,
+    level: float,
+    shared: dict[Hashable, Any],
+) -> Procedure:
+    row = METHODS[name]
+    if not plan.suits(lambda plan: row.splits.accepts(plan, data)):
+        raise plan.refusal(f"method={name!r} needs {row.splits.wanted}", row.splits.fix)
+    pooled = True if row.splits is ONE_OUT else getattr(options, "pooled", None)
+    if pooled is None and getattr(INTERVALS.get(interval or ""), "compute", None):
+        pooled = False  # a named interval is about the mean over the splits
+    setup = PlannedMethod(
+        name=name,
+        options=options,
+        data=data,
+        plan=plan,
+        seed=seed,
+        level=level,
+        shared=shared,
+        pooled=pooled,
+    )
+    row.check(setup, metrics)
+    extra_plan = None
+    if interval in INTERVALS:
+        check_interval(interval, setup, metrics)
+        if (draw := INTERVALS[interval].extra_plan) is not None:
+            extra_plan = setup.once((draw, plan), lambda: draw(setup, metrics))
+    return Procedure(setup, interval, extra_plan)
+
+
+def _total_cautions(setup: PlannedMethod, metric: Metric) -> tuple[str, ...]:
+    if not metric.grows_with_rows:
+        return ()
+    n_rows = round(setup.plan.test_sizes.mean())
+    if setup.pooled or setup.plan.design.one_row_out or setup.name == "optimism":
+        n_rows = setup.data.n_samples
+    return (
+        f"{metric.name} is a sum, here over about {format_count(n_rows, 'row')}, so it "
+        "cannot be compared with a sum over other test sets. Divide it by the number "
+        "of rows.",
+    )

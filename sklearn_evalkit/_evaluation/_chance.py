@@ -1,0 +1,291 @@
+"""Is the model better than chance? A permutation test."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._fit import Job, progress_bar, run
+from .._predictions import PredictionRecord
+from .._predictions._scoring import only_metric
+from .._splits import Folds, Plan
+from .._uncertainty import should_pool
+from .._utils._result import MetricResult, format_count, format_number
+from .._utils._validation import check_count, check_fraction, draw_seed
+from .._utils._warnings import capture_warnings
+from ..plot import ChanceDisplay
+from ._models import named_estimators, prepare_models
+from ._permutations import Permutations
+from ._scoring import check_scorable
+
+# How often a test that may stop early looks at its scores.
+_STOPPING_STEP = 25
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ChanceTestResult(MetricResult):
+    """The outcome of :func:`chance_test`.
+
+    Attributes
+    ----------
+    estimate : float
+        The cross-validated score with the real targets.
+    pvalue : float
+        The share of all scores, the real one included, that are at least as good.
+    null_scores : ndarray of shape (n_permutations,)
+        The score with each permutation; there are fewer if the test stopped early.
+    model : str
+        The model's name.
+    metric : str
+        The metric's name.
+    greater_is_better : bool or None
+        Its direction; None if it is best at a target value.
+    permuted : str
+        What the targets moved between.
+    plan : str
+        The splits, in words.
+    notes : tuple of str
+        What to keep in mind when reading the numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn_evalkit import chance_test
+    >>> result = chance_test(GaussianNB(), *load_iris(return_X_y=True), random_state=0)
+    >>> result.pvalue, result.null_scores.shape
+    (0.001, (999,))
+    """
+
+    estimate: float
+    pvalue: float
+    null_scores: np.ndarray
+    model: str
+    permuted: str
+    plan: str
+
+    def plot(self, ax: Any = None) -> ChanceDisplay:
+        """Draw the real score among those of the permutations.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw; a new figure by default.
+
+        Returns
+        -------
+        ChanceDisplay
+        """
+        return ChanceDisplay(
+            null_scores=self.null_scores,
+            estimate=self.estimate,
+            pvalue=self.pvalue,
+            metric=self._metric_label,
+        ).plot(ax)
+
+    def _title(self) -> str:
+        return f"{self.model} against chance, by {self._metric_label}"
+
+    def _facts(self) -> list[tuple[str, str]]:
+        mean = format_number(np.nanmean(self.null_scores))
+        low, high = map(format_number, np.nanquantile(self.null_scores, [0.025, 0.975]))
+        count = format_count(len(self.null_scores), "permutation")
+        return [
+            ("estimate", format_number(self.estimate)),
+            ("by chance", f"{mean}, with 95% from {low} to {high}"),
+            ("p-value", f"{format_number(self.pvalue)} (one-sided)"),
+            ("method", f"{count} of the targets {self.permuted}"),
+            ("splits", self.plan),
+        ]
+
+
+def chance_test(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    n_permutations: int = 999,
+    scoring: Any = "error",
+    cv: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
+    stop_above: float | None = None,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+    verbose: int = 0,
+    shortcuts: bool = True,
+) -> ChanceTestResult:
+    """Test whether a model scores better than it does on permuted targets.
+
+    The whole estimator, with its preprocessing and any search, is fitted again on
+    every split for each permutation. The null hypothesis is that the features and the
+    targets are independent. Read more in :doc:`/learning`.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A classifier, a regressor, a pipeline or a search. It is cloned for each fit.
+    X : array-like, sparse matrix or data frame of shape (n_samples, ...)
+        Whatever the estimator takes.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        The targets.
+    n_permutations : int, default=999
+        The smallest possible p-value is ``1 / (n_permutations + 1)``.
+    scoring : str, callable or None, default="error"
+        One metric, as for :class:`ErrorEstimator`.
+    cv : int, splitter, iterable of index pairs or None, default=None
+        The splits. None is 5 shuffled folds: stratified for a classifier, with groups
+        kept whole. Time-ordered splits and the bootstrap are refused.
+    groups : array-like of shape (n_samples,), default=None
+        If each group has one target, as a patient has one diagnosis, the targets move
+        between whole groups. Otherwise they move within each group.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Row weights, for both fitting and scoring. Weights that depend on the class
+        alone move with the targets.
+    params : dict, default=None
+        Passed to the estimator's `fit`, or routed if metadata routing is on.
+    stop_above : float, default=None
+        A significance level, such as 0.05. Stop as soon as the p-value is sure to end
+        above it. The verdict at that level is the same, and the p-value stays valid.
+    n_jobs : int, default=None
+        The number of joblib workers. It does not change the numbers.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the splits, the permutations, and estimators left unseeded.
+    verbose : int, default=0
+        Above 0, show a progress bar.
+    shortcuts : bool, default=True
+        Compute a refit's predictions without refitting, where the model allows it.
+
+    Returns
+    -------
+    ChanceTestResult
+
+    References
+    ----------
+    M. Ojala and G. C. Garriga (2010). Permutation tests for studying classifier
+    performance. Journal of Machine Learning Research 11, 1833-1863.
+
+    J. Besag and P. Clifford (1991). Sequential Monte Carlo p-values. Biometrika 78(2),
+    301-304.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn_evalkit import chance_test
+    >>> chance_test(GaussianNB(), *load_iris(return_X_y=True), random_state=0)
+    GaussianNB against chance, by error (lower is better)
+      estimate   0.04
+      by chance  0.6663, with 95% from 0.58 to 0.76
+      p-value    0.001 (one-sided)
+      method     999 permutations of the targets between rows
+      splits     1 repeat of 5 folds
+    """
+    n_permutations = check_count("n_permutations", n_permutations)
+    enough = math.inf
+    if stop_above is not None:
+        level = check_fraction("stop_above", stop_above)
+        enough = max(math.floor(level * (n_permutations + 1) + 1e-9), 1)
+    if (n_models := len(named_estimators(estimator))) > 1:
+        raise ValueError(
+            f"chance_test takes one model, got {n_models}. Call it once for each."
+        )
+    data, (model,) = prepare_models(
+        estimator,
+        X,
+        y,
+        scoring=scoring,
+        groups=groups,
+        sample_weight=sample_weight,
+        params=params,
+    )
+    metric, seed = only_metric(model.metrics), draw_seed(random_state)
+    plan = Folds(5, 1).plan(cv, data, [metric], seed)
+    _refuse_time(plan)
+    check_scorable("chance_test", plan, metric)
+    pooled = should_pool(plan, metric)
+    permutations = Permutations(Job(data, model, plan, seed), cv, shortcuts)
+
+    records = run([permutations.job], n_jobs=n_jobs, shortcuts=shortcuts)
+    (estimate,) = _scores(records, 1, pooled)
+    if np.isnan(estimate):
+        raise ValueError(
+            f"{metric.name} is undefined on these splits. Use larger ones."
+        )
+    # Scores that differ only by rounding are ties, which count against the model.
+    bar = metric.signed_score(estimate) - 1e-12 * abs(estimate)
+    step = min(
+        permutations.per_job, n_permutations if stop_above is None else _STOPPING_STEP
+    )
+    null_scores, n_as_good = [], 0
+    with progress_bar(n_permutations, "permutation", verbose) as advance:
+        for score in _null_scores(permutations, n_permutations, step, pooled, n_jobs):
+            null_scores.append(score)
+            n_as_good += not metric.signed_score(score) < bar
+            advance(1)
+            if n_as_good >= enough:
+                break
+
+    notes = list(plan.notes)
+    if len(null_scores) < n_permutations:
+        notes.append(
+            f"Stopped after {len(null_scores)} of {n_permutations:,} permutations, "
+            f"when the p-value could no longer reach {stop_above}."
+        )
+    if (smallest := 1 / (n_permutations + 1)) > 0.05:
+        notes.append(
+            f"With {format_count(n_permutations, 'permutation')} the p-value cannot "
+            f"fall under {format_number(smallest)}. Raise n_permutations."
+        )
+    if not permutations.moves_units:
+        notes.append(
+            "The targets vary within groups, so the test asks whether the features "
+            "tell a group's rows apart. Differences between groups are not tested."
+        )
+    return ChanceTestResult(
+        estimate=float(estimate),
+        pvalue=(1 + n_as_good) / (1 + len(null_scores)),
+        null_scores=np.array(null_scores),
+        model=model.name,
+        **metric.result_fields,
+        permuted=permutations.describe(),
+        plan=plan.describe(),
+        notes=tuple(notes),
+    )
+
+
+def _refuse_time(plan: Plan) -> None:
+    if plan.design.ordered:
+        raise ValueError(
+            f"chance_test cannot take time-ordered splits ({plan.describe()}): two "
+            "unrelated series that both drift would beat every permutation. Compare "
+            "the model with a naive forecast instead, by PairedModelTest on this cv."
+        )
+
+
+def _null_scores(
+    permutations: Permutations, count: int, step: int, pooled: bool, n_jobs: int | None
+) -> Iterator[float]:
+    # Another stream than the plan's, whose shuffle the same seed would repeat.
+    rng = np.random.default_rng([permutations.job.seed, 3])
+    for start in range(0, count, step):
+        sources = np.array(
+            [permutations.draw(rng) for _ in range(min(step, count - start))]
+        )
+        records = permutations.refit(sources, start, n_jobs)
+        # What a metric says of permuted targets tells nothing of the user's data.
+        with capture_warnings():
+            scores = _scores(records, len(sources), pooled)
+        yield from scores.tolist()
+
+
+def _scores(records: list[PredictionRecord], count: int, pooled: bool) -> np.ndarray:
+    """The mean score of each of the `count` runs that the records hold."""
+    scores = [
+        (record.pooled_scores if pooled else record.split_scores)(record.metrics[0])
+        for record in records
+    ]
+    return np.reshape(scores, (count, -1)).mean(axis=1)

@@ -1,0 +1,704 @@
+"""The public face: each method is a short call into the file of its question."""
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from .._comparison import ModelComparisonResult, PairedTestResult
+from .._estimation import ErrorEstimateResult
+from .._predictions import PredictionRecord
+from .._predictions._holder import Predictions
+from .._utils._validation import warn
+from ..plot._confusion import ConfusionMatricesDisplay
+from ..plot._residuals import ResidualsDisplay
+from ..plot._roc import PrecisionRecallSpreadDisplay, RocSpreadDisplay
+from . import (
+    _calibration,
+    _compare,
+    _cross_validated,
+    _decision_curve,
+    _estimate,
+    _fitting,
+    _from_predictions,
+    _instability,
+    _plot,
+    _saving,
+    _subgroups,
+    _summary,
+    _threshold,
+)
+from ._calibration import CalibrationResult
+from ._decision_curve import DecisionCurveResult
+from ._instability import InstabilityResult
+from ._subgroups_result import SubgroupResult
+from ._summary_result import SummaryResult
+
+
+class Evaluation:
+    """Several models' predictions on the same rows, to be asked about without a fit.
+
+    Made by :func:`evaluate`, :meth:`from_predictions`, :meth:`from_cross_validate` or
+    :meth:`load`. It never changes: :meth:`add` and :meth:`at_threshold` return a new
+    one. Its `repr` is the :meth:`summary`, and ``evaluation[name]`` is that model's
+    :class:`PredictionRecord`.
+
+    Examples
+    --------
+    >>> from sklearn_evalkit import Evaluation
+    >>> y = [0, 0, 0, 1, 1, 1, 1, 0]
+    >>> runs = Evaluation.from_predictions(
+    ...     y,
+    ...     {
+    ...         "rule": [0, 0, 1, 1, 1, 1, 0, 0],
+    ...         "network": [0.1, 0.3, 0.4, 0.9, 0.8, 0.7, 0.2, 0.1],
+    ...     },
+    ... )
+    >>> runs.models
+    ('rule', 'network')
+    >>> runs.estimate("error", model="network").estimate
+    0.125
+    """
+
+    def __init__(self, _runs: Predictions) -> None:
+        if not isinstance(_runs, Predictions):
+            raise TypeError(
+                "An Evaluation is made by evaluate, Evaluation.from_predictions, "
+                "Evaluation.from_cross_validate or Evaluation.load."
+            )
+        self._runs = _runs
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: Any,
+        predictions: Mapping[str, Any],
+        *,
+        response: str | Mapping[str, str] = "auto",
+        folds: Any = None,
+        groups: Any = None,
+        times: Any = None,
+        sample_weight: Any = None,
+        classes: Any = None,
+        pos_label: Any = None,
+        random_state: Any = None,
+    ) -> "Evaluation":
+        """Evaluate predictions that were made anywhere.
+
+        Rows are matched by position. pandas objects must share one index.
+
+        Parameters
+        ----------
+        y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The true labels or values.
+        predictions : dict of str to array-like
+            Each model's predictions: one for each row, or a column for each class.
+            With several repeats in `folds`, a first axis holds the repeats.
+        response : str or dict of str to str, default="auto"
+            What the predictions are, for all models or by name: "labels",
+            "probabilities", "scores" (which only rank the rows) or "values" (of a
+            regressor). scikit-learn's "predict", "predict_proba" and
+            "decision_function" serve too. "auto" takes the one reading that fits, and
+            otherwise asks. One number a row is for the positive class, and a
+            probability of 0.5 or more predicts it. Of several columns, the largest
+            gives the label.
+        folds : array-like of shape (n_samples,) or (n_repeats, n_samples), default=None
+            The fold in which each row was held out; the results are then about the
+            learners. None is one test set, and they are about the fitted models.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same label, such as a user's, are not independent.
+        times : array-like of shape (n_samples,), default=None
+            For forecasts, each row's time: numbers, dates or timestamps, in any order.
+            Stretches of time are then the independent units, in place of rows or
+            groups, and any `folds` must follow one another in time.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The rows' weights in every metric.
+        classes : array-like, default=None
+            All the classes, in the order of the predictions' columns. By default those
+            of `y_true`, sorted. Columns that are named by class go by their names.
+        pos_label : int, float, bool or str, default=None
+            The positive class. It is needed unless the labels are 0 and 1, -1 and 1,
+            or booleans.
+        random_state : int, RandomState, Generator or None, default=None
+            Seeds the resampling in intervals and tests. It is drawn once, so the same
+            question always gets the same answer.
+
+        Returns
+        -------
+        Evaluation
+        """
+        runs = _from_predictions.from_predictions(
+            y_true,
+            predictions,
+            response=response,
+            folds=folds,
+            groups=groups,
+            times=times,
+            sample_weight=sample_weight,
+            classes=classes,
+            pos_label=pos_label,
+            random_state=random_state,
+        )
+        return cls(runs)
+
+    @classmethod
+    def from_cross_validate(
+        cls,
+        results: Mapping[str, Any],
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        pos_label: Any = None,
+        random_state: Any = None,
+    ) -> "Evaluation":
+        """Evaluate the models that `cross_validate` has fitted, without refitting.
+
+        Parameters
+        ----------
+        results : dict of str to dict
+            For each model, what :func:`~sklearn.model_selection.cross_validate` gave
+            with ``return_estimator=True, return_indices=True``, all on the same splits.
+        X : array-like, frame, sparse matrix or list of shape (n_samples, ...)
+            The features that it was given, in the same order. You are warned if the
+            fitted models do not get its test scores again.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The target that it was given.
+        groups : array-like of shape (n_samples,), default=None
+            The groups that it was given.
+        pos_label : int, float, bool or str, default=None
+            The positive class, as in :func:`evaluate`.
+        random_state : int, RandomState, Generator or None, default=None
+            Seeds the resampling in intervals and tests, and the models of :meth:`add`.
+
+        Returns
+        -------
+        Evaluation
+        """
+        runs = _cross_validated.from_cross_validate(
+            results, X, y, groups=groups, pos_label=pos_label, random_state=random_state
+        )
+        return cls(runs)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike) -> "Evaluation":
+        """Open a file that :meth:`save` wrote. No code in it can run.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file.
+
+        Returns
+        -------
+        Evaluation
+        """
+        return cls(_saving.load(path))
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write one file, whole or not at all. It holds no X and no fitted model.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, such as ``"runs.evalkit"``. One that exists is replaced.
+        """
+        _saving.save(self._runs, path)
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The models' names, in the order in which they came."""
+        return self._runs.models
+
+    def add(
+        self,
+        estimators: Any,
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        sample_weight: Any = None,
+        params: dict[str, Any] | None = None,
+        checkpoint: str | os.PathLike | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        shortcuts: bool = True,
+        error_score: Any = "raise",
+    ) -> "Evaluation":
+        """Fit more models on the same splits, and return an evaluation with them all.
+
+        Parameters
+        ----------
+        estimators : estimator or dict of str to estimator
+            The new models, under names that are not taken.
+        X : array-like, frame, sparse matrix or list of shape (n_samples, ...)
+            The original features. Any others are refused.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The original target.
+        groups, sample_weight : array-like of shape (n_samples,), default=None
+            The original ones are remembered. If given again, they must be the same.
+        params, checkpoint, n_jobs, verbose, shortcuts, error_score
+            As in :func:`evaluate`, for the new models.
+
+        Returns
+        -------
+        Evaluation
+        """
+        runs = _fitting.add_models(
+            self._runs,
+            estimators,
+            X,
+            y,
+            groups=groups,
+            sample_weight=sample_weight,
+            params=params,
+            checkpoint=checkpoint,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            shortcuts=shortcuts,
+            error_score=error_score,
+        )
+        return Evaluation(runs)
+
+    def at_threshold(self, threshold: float, *, pos_label: Any = None) -> "Evaluation":
+        """Return an evaluation whose labels are positive where risk >= `threshold`.
+
+        Its :meth:`summary` gives the sensitivity, specificity, PPV, NPV and net benefit
+        there, and ``scoring="net_benefit"`` takes this threshold. Nothing is refitted.
+
+        Choose the threshold beforehand. One that is tuned on these predictions flatters
+        them: tune it in the model, with `TunedThresholdClassifierCV`.
+
+        Parameters
+        ----------
+        threshold : float
+            A risk of the positive class, strictly between 0 and 1.
+        pos_label : int, float, bool or str, default=None
+            The class whose risk is meant; by default the evaluation's positive class.
+
+        Returns
+        -------
+        Evaluation
+        """
+        return Evaluation(
+            _threshold.at_threshold(self._runs.about_class(pos_label), threshold)
+        )
+
+    def estimate(
+        self,
+        scoring: Any = None,
+        *,
+        model: str | None = None,
+        method: Any = "auto",
+        interval: str | None = "auto",
+        estimand: str = "auto",
+        confidence_level: float = 0.95,
+    ) -> ErrorEstimateResult:
+        """Estimate one metric of one model, with an interval.
+
+        Parameters
+        ----------
+        scoring : str, scorer or None, default=None
+            The metric; None is "error", or "mse" for regressors. For a function of your
+            own, pass ``make_scorer(function)``.
+        model : str, default=None
+            The model's name; None is the only one.
+        method : str, default="auto"
+            "auto" follows the splits. On a bootstrap it is ".632+", and "oob", ".632"
+            and "optimism" can be named.
+        interval : str or None, default="auto"
+            As in :class:`ErrorEstimator`, but for those that need further fits.
+        estimand : {"auto", "rows", "groups"}, default="auto"
+            With groups, whether each row counts once in the score, or each group, as in
+            :class:`ErrorEstimator`.
+        confidence_level : float, default=0.95
+            The level of the interval.
+
+        Returns
+        -------
+        ErrorEstimateResult
+        """
+        return self._noted(
+            scoring,
+            _estimate.estimate(
+                self._runs,
+                scoring,
+                model,
+                method=method,
+                interval=interval,
+                estimand=estimand,
+                confidence_level=confidence_level,
+            ),
+        )
+
+    def summary(
+        self,
+        scoring: Any = None,
+        *,
+        method: Any = "auto",
+        estimand: str = "auto",
+        confidence_level: float = 0.95,
+    ) -> SummaryResult:
+        """Estimate every metric of every model, with intervals and fit times.
+
+        Parameters
+        ----------
+        scoring : str, scorer, list, dict or None, default=None
+            The metrics. None is a few that suit the task and the stored predictions.
+        method, estimand : str, default="auto"
+            As in :meth:`estimate`.
+        confidence_level : float, default=0.95
+            The level of each interval.
+
+        Returns
+        -------
+        SummaryResult
+        """
+        return _warned(
+            _summary.summarise(
+                self._runs,
+                scoring,
+                method=method,
+                estimand=estimand,
+                confidence_level=confidence_level,
+            )
+        )
+
+    def compare(
+        self,
+        a: str,
+        b: str,
+        scoring: Any = None,
+        *,
+        method: str = "auto",
+        margin: float | None = None,
+        alternative: str = "two-sided",
+        alpha: float = 0.05,
+        rope: float | None = None,
+        estimand: str = "auto",
+    ) -> PairedTestResult:
+        """Test whether two models differ. Differences are `a` less `b`.
+
+        Parameters
+        ----------
+        a, b : str
+            The models' names.
+        scoring : str, scorer or None, default=None
+            The metric; None is "error", or "mse" for regressors.
+        method : str, default="auto"
+            "auto" follows the splits; on one test set it is the soundest of "mcnemar",
+            "delong" and "bootstrap". Any test of :class:`PairedModelTest` that suits
+            the splits can be named, except "conservative_z", which needs further fits.
+        margin : float, default=None
+            The largest difference that does not matter, in the metric's units. The
+            result then says whether `a` is `non_inferior` to `b`, and `equivalent`.
+        alternative, alpha, rope, estimand
+            As in :class:`PairedModelTest`.
+
+        Returns
+        -------
+        PairedTestResult
+        """
+        return self._noted(
+            scoring,
+            _compare.compare(
+                self._runs,
+                a,
+                b,
+                scoring,
+                method=method,
+                alternative=alternative,
+                alpha=alpha,
+                rope=rope,
+                margin=margin,
+                estimand=estimand,
+            ),
+        )
+
+    def compare_all(
+        self,
+        scoring: Any = None,
+        *,
+        control: str | None = None,
+        method: str = "auto",
+        correction: str | None = "holm",
+        alpha: float = 0.05,
+        rope: float | None = None,
+        estimand: str = "auto",
+    ) -> ModelComparisonResult:
+        """Test all pairs of models, allowing for the number of tests.
+
+        Parameters
+        ----------
+        scoring : str, scorer or None, default=None
+            The metric; None is "error", or "mse" for regressors.
+        control : str, default=None
+            A model to test against each of the others, in place of all pairs.
+        method : str, default="auto"
+            As in :meth:`compare`.
+        correction, alpha, rope, estimand
+            As in :class:`ModelComparison`.
+
+        Returns
+        -------
+        ModelComparisonResult
+        """
+        return self._noted(
+            scoring,
+            _compare.compare_all(
+                self._runs,
+                scoring,
+                control=control,
+                method=method,
+                correction=correction,
+                alpha=alpha,
+                rope=rope,
+                estimand=estimand,
+            ),
+        )
+
+    def calibration(
+        self,
+        *,
+        model: str | None = None,
+        estimand: str = "auto",
+        pos_label: Any = None,
+        confidence_level: float = 0.95,
+    ) -> CalibrationResult:
+        """Measure whether a model's risks, or its values, can be taken at their word.
+
+        It gives the calibration intercept, slope, O:E ratio and ICI, and a smooth
+        curve. See :ref:`risk_models`.
+
+        Parameters
+        ----------
+        model : str, default=None
+            The model's name; None is the only one.
+        estimand : {"auto", "rows", "groups"}, default="auto"
+            With groups, whether each row counts once, as by default, or each group.
+        pos_label : int, float, bool or str, default=None
+            The class whose risk is meant; by default the evaluation's positive class.
+        confidence_level : float, default=0.95
+            The level of the intervals.
+
+        Returns
+        -------
+        CalibrationResult
+        """
+        return _warned(
+            _calibration.calibration(
+                self._runs.about_class(pos_label), model, estimand, confidence_level
+            )
+        )
+
+    def decision_curve(
+        self,
+        thresholds: Any = None,
+        *,
+        estimand: str = "auto",
+        pos_label: Any = None,
+        confidence_level: float = 0.95,
+    ) -> DecisionCurveResult:
+        """Weigh the good and the harm of acting on each model (Vickers and Elkin 2006).
+
+        Parameters
+        ----------
+        thresholds : array-like of shape (n_thresholds,), default=None
+            Risks at or above which a row is treated; by default 0.01, 0.02, ... 0.99.
+        estimand : {"auto", "rows", "groups"}, default="auto"
+            With groups, whether each row counts once, as by default, or each group.
+        pos_label : int, float, bool or str, default=None
+            The class whose risk is meant; by default the evaluation's positive class.
+        confidence_level : float, default=0.95
+            The level of the intervals.
+
+        Returns
+        -------
+        DecisionCurveResult
+        """
+        return _warned(
+            _decision_curve.decision_curve(
+                self._runs.about_class(pos_label),
+                thresholds,
+                estimand,
+                confidence_level,
+            )
+        )
+
+    def by(
+        self,
+        subgroups: Any,
+        scoring: Any = None,
+        *,
+        model: str | None = None,
+        estimand: str = "auto",
+        confidence_level: float = 0.95,
+    ) -> SubgroupResult:
+        """Estimate a metric in each centre or subgroup, and pool it by random effects.
+
+        With ``cv=LeaveOneGroupOut()`` and those groups as `subgroups`, this is
+        internal-external validation (Debray et al. 2017).
+
+        Parameters
+        ----------
+        subgroups : array-like of shape (n_samples,)
+            Each row's centre or subgroup.
+        scoring : str, scorer or None, default=None
+            The metric; None is "error", or "mse" for regressors.
+        model : str, default=None
+            The model's name; None is the only one.
+        estimand : {"auto", "rows", "groups"}, default="auto"
+            With groups, whether each row counts once, as by default, or each group.
+        confidence_level : float, default=0.95
+            The level of the intervals.
+
+        Returns
+        -------
+        SubgroupResult
+        """
+        return self._noted(
+            scoring,
+            _subgroups.by(
+                self._runs, subgroups, scoring, model, estimand, confidence_level
+            ),
+        )
+
+    def instability(
+        self,
+        *,
+        model: str | None = None,
+        threshold: float = 0.5,
+        pos_label: Any = None,
+        confidence_level: float = 0.95,
+    ) -> InstabilityResult:
+        """Measure how far each row's risk moves between bootstrap refits of a model.
+
+        It needs ``evaluate(..., cv=Bootstrap(stratify=False))``. Put any tuning inside
+        the model, so that it is repeated too (Riley and Collins 2023).
+
+        Parameters
+        ----------
+        model : str, default=None
+            The model's name; None is the only one.
+        threshold : float, default=0.5
+            The risk at or above which a row is treated. A regression ignores it.
+        pos_label : int, float, bool or str, default=None
+            The class whose risk is meant; by default the evaluation's positive class.
+        confidence_level : float, default=0.95
+            The share of the bootstrap models inside each row's interval.
+
+        Returns
+        -------
+        InstabilityResult
+        """
+        return _warned(
+            _instability.instability(
+                self._runs.about_class(pos_label), model, threshold, confidence_level
+            )
+        )
+
+    def plot_roc(
+        self, ax: Any = None, *, model: str | None = None, pos_label: Any = None
+    ) -> RocSpreadDisplay:
+        """Draw each model's mean ROC curve, with its spread over the splits.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw; a new figure by default.
+        model : str, default=None
+            The one model to draw; all by default.
+        pos_label : int, float, bool or str, default=None
+            The class to take against the rest; by default the positive one.
+
+        Returns
+        -------
+        RocSpreadDisplay
+            That of the last model, whose `ax_` holds them all.
+        """
+        return _plot.plot_roc(self._runs, ax, model, pos_label)
+
+    def plot_precision_recall(
+        self, ax: Any = None, *, model: str | None = None, pos_label: Any = None
+    ) -> PrecisionRecallSpreadDisplay:
+        """Draw each model's mean precision-recall curve, with its spread.
+
+        Parameters
+        ----------
+        ax, model, pos_label
+            As in :meth:`plot_roc`.
+
+        Returns
+        -------
+        PrecisionRecallSpreadDisplay
+            That of the last model, whose `ax_` holds them all.
+        """
+        return _plot.plot_precision_recall(self._runs, ax, model, pos_label)
+
+    def plot_confusion_matrix(
+        self, ax: Any = None, *, model: str | None = None, normalize: str | None = None
+    ) -> ConfusionMatricesDisplay:
+        """Draw each model's confusion matrix, in which every tested row counts once.
+
+        Parameters
+        ----------
+        ax : sequence of matplotlib.axes.Axes, default=None
+            Where to draw, one for each model; a new figure by default.
+        model : str, default=None
+            The one model to draw; all by default.
+        normalize : {"true", "pred", "all"} or None, default=None
+            Show shares of each true class, of each predicted class or of the total.
+
+        Returns
+        -------
+        ConfusionMatricesDisplay
+        """
+        return _plot.plot_confusion_matrix(self._runs, ax, model, normalize)
+
+    def plot_residuals(
+        self, ax: Any = None, *, model: str | None = None, kind: str = "both"
+    ) -> ResidualsDisplay:
+        """Draw each regressor's true values and residuals against its predictions.
+
+        Parameters
+        ----------
+        ax : array-like of matplotlib.axes.Axes, default=None
+            Where to draw, of shape (n_kinds, n_models); a new figure by default.
+        model : str, default=None
+            The one model to draw; all by default.
+        kind : {"both", "actual_vs_predicted", "residual_vs_predicted"}, default="both"
+            What to draw.
+
+        Returns
+        -------
+        ResidualsDisplay
+        """
+        return _plot.plot_residuals(self._runs, ax, model, kind)
+
+    def __getitem__(self, name: str) -> PredictionRecord:
+        return self._runs.record(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.models)
+
+    def __len__(self) -> int:
+        return len(self.models)
+
+    def __repr__(self) -> str:
+        return repr(self._overview)
+
+    def _repr_html_(self) -> str:
+        return self._overview._repr_html_()
+
+    def _noted(self, scoring: Any, result: Any) -> Any:
+        return _warned(_threshold.with_threshold_note(result, self._runs, scoring))
+
+    @cached_property
+    def _overview(self) -> Any:
+        return _summary.overview(self._runs)
+
+
+def _warned(result: Any) -> Any:
+    for caution in result._cautions:
+        warn(caution)
+    return result

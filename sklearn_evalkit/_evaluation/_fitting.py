@@ -1,0 +1,189 @@
+"""Runs from estimators, which are fitted here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._data._units import strata_from
+from .._fit import (
+    Job,
+    Model,
+    fingerprint,
+    open_checkpoint,
+    run,
+)
+from .._predictions import RESPONSES, PredictionRecord, resolve_metrics
+from .._predictions._holder import Predictions, with_pos_label
+from .._splits import Dataset, Folds, Plan, plan_from_cv, resubstitution_plan
+from .._utils._arrays import check_same_length
+from .._utils._estimators import has_method
+from ._models import named_estimators, prepare_models
+from ._pairing import require_same_index
+from ._threshold import at_threshold
+
+
+def fit_runs(
+    estimators: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any,
+    stratify: Any,
+    pos_label: Any,
+    random_state: Any,
+    checkpoint: Any,
+    groups: Any,
+    sample_weight: Any,
+    params: Any,
+    **run_options: Any,
+) -> Predictions:
+    data, models = prepare_models(
+        estimators, X, y, groups=groups, sample_weight=sample_weight, params=params
+    )
+    data = with_pos_label(data, pos_label)
+    run_options["checkpoint"], seed = open_checkpoint(checkpoint, random_state)
+    if cv is None:
+        plan = _default_plan(_stratified(data, stratify), models[0], seed)
+    elif stratify is not None:
+        raise ValueError(
+            "stratify shapes the default folds, but cv is given too. Leave cv=None, or "
+            "stratify the splitter, as in cv=Bootstrap(stratify=site) or "
+            "cv=StratifiedKFold().split(X, site)."
+        )
+    else:
+        plan = plan_from_cv(cv, data, seed).resamples_only().without_copies()
+    features = fingerprint(data.X)
+    records, full = _fit(data, models, plan, seed, run_options)
+    return Predictions(
+        records=records,
+        full=full,
+        seed=seed,
+        features=features,
+    )
+
+
+def add_models(
+    runs: Predictions,
+    estimators: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any,
+    sample_weight: Any,
+    params: Any,
+    checkpoint: Any,
+    **run_options: Any,
+) -> Predictions:
+    old, plan = runs.data, runs.plan
+    if not plan.train_sizes.all():
+        raise ValueError(
+            "These predictions came without their training rows, as one test set or as "
+            "forecasts, so there are no training rows to fit on. Pass the new model's "
+            "predictions to from_predictions, with the others."
+        )
+    named = named_estimators(estimators)
+    if taken := [name for name in named if name in runs.records]:
+        raise ValueError(
+            f"There is already a model named {taken[0]!r}. Give the new one another "
+            "name, as in add({'name': estimator}, X, y)."
+        )
+    _require_same(
+        "y", np.squeeze(y if not hasattr(y, "toarray") else y.toarray()), old.y
+    )
+    for name, given in (("groups", groups), ("sample_weight", sample_weight)):
+        if given is not None:
+            _require_same(name, np.squeeze(given), getattr(old, name))
+    new, models = prepare_models(
+        named, X, y, groups=old.groups, sample_weight=old.sample_weight, params=params
+    )
+    if new.task != old.task:
+        raise ValueError(
+            f"The models so far are {old.task}s, and {models[0].name!r} is not. Pass "
+            "models of one kind."
+        )
+    features = fingerprint(new.X)
+    if runs.features not in (None, features):
+        raise ValueError(
+            "X differs from the X of the models so far, in its values, order, column "
+            "names, types or index, so the results could not be paired. Pass the same "
+            "X, and choose or derive columns inside a pipeline."
+        )
+    for model in models if runs.threshold is not None else ():
+        if not has_method(model.estimator, "predict_proba"):
+            raise ValueError(
+                f"The threshold needs probabilities, and {model.name!r} has none. Add "
+                "it before at_threshold, or wrap it in CalibratedClassifierCV."
+            )
+    run_options["checkpoint"], _ = open_checkpoint(checkpoint, runs.seed)
+    data = replace(old, X=new.X, given_y=new.given_y)
+    records, full = _fit(data, models, plan, runs.seed, run_options)
+    more = replace(
+        runs,
+        records={k: r.replace(data=data) for k, r in runs.records.items()} | records,
+        full={k: r.replace(data=data) for k, r in runs.full.items()} | full,
+        features=features,
+    )
+    return more if runs.threshold is None else at_threshold(more, runs.threshold)
+
+
+def _require_same(name: str, given: np.ndarray, stored: np.ndarray | None) -> None:
+    if stored is None or not np.array_equal(np.asarray(given), stored):
+        fix = "Pass the same rows" if name == "y" else "Leave it out"
+        raise ValueError(
+            f"{name} differs from that of the models so far, so the results could not "
+            f"be paired. {fix}, or evaluate all the models again."
+        )
+
+
+def _stratified(data: Dataset, stratify: Any) -> Dataset:
+    if stratify is None:
+        return data
+    if isinstance(stratify, bool | str):
+        raise ValueError(
+            f"stratify takes one value a row, as in stratify=y, got {stratify!r}."
+        )
+    check_same_length(y=data.y, stratify=stratify)
+    require_same_index({"y": data.given_y, "stratify": stratify})
+    return replace(data, strata=strata_from(stratify, "stratify"))
+
+
+def _default_plan(data: Dataset, model: Model, seed: int) -> Plan:
+    """The metrics are not known yet, so each fold gets every class if it can."""
+    if data.classes is not None:
+        (ber,) = resolve_metrics("ber", model.estimator, data)
+        strictest = [replace(ber, name="a metric such as the AUC")]
+        try:
+            return Folds().plan(None, data, strictest, seed)
+        except ValueError:
+            pass  # a metric that needs every class says so when it is asked for
+    return Folds().plan(None, data, (), seed)
+
+
+def _offered(estimator: Any) -> tuple[str, ...]:
+    return tuple(name for name in RESPONSES if has_method(estimator, name))
+
+
+def _fit(
+    data: Dataset,
+    models: list[Model],
+    plan: Plan,
+    seed: int,
+    options: Mapping[str, Any],
+) -> tuple[dict[str, PredictionRecord], dict[str, PredictionRecord]]:
+    """Each model's record on the plan and, for a bootstrap, on all rows."""
+    resamples = plan.design.resamples
+    jobs = [
+        Job(data, model, plan, seed, _offered(model.estimator), all_rows=resamples)
+        for model in models
+    ]
+    if resamples:
+        all_rows = resubstitution_plan(data)
+        jobs += [replace(job, plan=all_rows, all_rows=False) for job in jobs]
+    # Without its estimator, a record answers alike before and after it is saved.
+    records = [r.replace(estimator=None, metrics=()) for r in run(jobs, **options)]
+    if all(record.failed.all() for record in records[: len(models)]):
+        records[0].require_a_success()
+    main, full = records[: len(models)], records[len(models) :]
+    return {r.name: r for r in main}, {r.name: r for r in full}

@@ -1,0 +1,206 @@
+"""Every model on every metric, in one table."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._estimation import ErrorEstimateResult
+from .._predictions._holder import Predictions
+from .._splits import named_times
+from .._utils._result import Result, format_count
+from .._utils._validation import check_fraction
+from .._utils._warnings import capture_warnings
+from ._estimate import estimate_metric
+from ._notes import gather
+from ._summary_result import SummaryResult
+from ._threshold import describe_threshold, net_benefit_notes
+
+
+def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
+    """The table. Its `_cautions` are for the caller to warn of."""
+    level = check_fraction("confidence_level", options["confidence_level"])
+    usable = runs.estimable()
+    if scoring is None:
+        cells, notes = _default_cells(runs, options)
+    else:
+        metrics = {name: runs.bind(name, scoring) for name in usable}
+        cells = {
+            (name, metric.name): estimate_metric(runs, name, metric, **options)
+            for name in usable
+            for metric in metrics[name]
+        }
+        notes = []
+    thresholds = net_benefit_notes(runs, scoring)
+    notes += thresholds
+    columns = {name: cell for (_, name), cell in cells.items()}
+    names = list(columns)
+    values = np.full((len(runs.models), len(names), 3), np.nan)
+    for (model, name), cell in cells.items():
+        ends = cell.confidence_interval or (np.nan, np.nan)
+        values[runs.models.index(model), names.index(name)] = cell.estimate, *ends
+
+    failures = runs.failure_notes()
+    cautions = _gathered(cells, "_cautions")
+    first = next(iter(cells.values()))
+    return SummaryResult(
+        models=runs.models,
+        metrics=tuple(names),
+        estimates=values[..., 0],
+        confidence_intervals=values[..., 1:],
+        fit_times=np.array([_mean_time(r.fit_times) for r in runs.records.values()]),
+        greater_is_better=tuple(cell.greater_is_better for cell in columns.values()),
+        _labels=tuple(cell._metric_label for cell in columns.values()),
+        confidence_level=level,
+        method=first.method,
+        description=_description(columns),
+        about=runs.about,
+        notes=tuple(
+            dict.fromkeys(
+                [*cautions, *notes, *failures, *_gathered(cells, "notes", failures)]
+            )
+        ),
+        _context=tuple(_context(runs, columns.values())),
+        _conditions=(*_conditions(runs, columns.values()), *thresholds),
+        _cautions=tuple(cautions),
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class _NoSummary(Result):
+    models: tuple[str, ...]
+
+    def _title(self) -> str:
+        return f"Evaluation of {', '.join(self.models)}"
+
+
+def overview(runs: Predictions) -> Result:
+    """The default summary, for a `repr`, which may neither raise nor warn."""
+    try:
+        with capture_warnings():
+            return summarise(runs, None, confidence_level=0.95)
+    except ValueError as error:
+        note = f"No default metric suits these predictions: {error}"
+        return _NoSummary(models=runs.models, notes=(note,))
+
+
+def _context(
+    runs: Predictions, cells: Iterable[ErrorEstimateResult]
+) -> list[tuple[str, str]]:
+    """What the numbers rest on: the rows, and how predictions were read."""
+    data = runs.data
+    rows = format_count(data.n_samples, "row")
+    if runs.plan.design.ordered and named_times(runs.plan, data.groups) is not None:
+        rows += f" at {format_count(data.units.count, 'time')}"
+    elif data.groups is not None:
+        rows += f" in {format_count(data.units.count, 'group')}"
+    if data.sample_weight is not None:
+        rows += ", weighted"
+    facts = [("data", rows)]
+    if positive := _positive_classes(cells):
+        facts.append(("positive", positive))
+    readings = [f"{name}: {reading}" for name, reading in runs.readings.items()]
+    if len(readings) == len(runs.models) and len({*runs.readings.values()}) == 1:
+        readings = [runs.readings[runs.models[0]]]
+    if readings:
+        facts.append(("read as", "; ".join(readings)))
+    if runs.threshold is not None:
+        facts.append(("labels", f"positive where risk >= {runs.threshold:g}"))
+    return facts
+
+
+def _conditions(runs: Predictions, cells: Iterable[ErrorEstimateResult]) -> list[str]:
+    """What a reader of an exported table needs, and cannot see in its headings."""
+    sentences = ["Rows are weighted."] if runs.data.sample_weight is not None else []
+    if rule := describe_threshold(runs):
+        sentences.append(f"{rule}.")
+    elif positive := _positive_classes(cells):
+        sentences.append(f"The positive class is {positive}.")
+    return sentences
+
+
+def _positive_classes(cells: Iterable[ErrorEstimateResult]) -> str:
+    by_class: dict[str, list[str]] = {}
+    for cell in cells:
+        if cell.pos_label is not None and not cell.metric.endswith("]"):
+            by_class.setdefault(repr(cell.pos_label), []).append(cell.metric)
+    return "; ".join(f"{k} in {', '.join(names)}" for k, names in by_class.items())
+
+
+_Cells = dict[tuple[str, str], ErrorEstimateResult]
+
+
+def _default_metrics(runs: Predictions) -> list[str]:
+    data = runs.data
+    if not data.is_classifier:
+        return ["rmse", "mae", "r2"]
+    if data.classes is None:
+        return ["error"]
+    if runs.threshold is not None:
+        return ["sensitivity", "specificity", "ppv", "npv", "net_benefit"]
+    if len(data.classes) == 2:
+        return ["error", "macro_f", "roc_auc", "brier"]
+    return ["error", "macro_f", "log_loss"]
+
+
+def _default_cells(
+    runs: Predictions, options: dict[str, Any]
+) -> tuple[_Cells, list[str]]:
+    """The default metrics that all the models have; for a model with none, its own."""
+    cells, refusals = {}, {}
+    wanted, models = _default_metrics(runs), runs.estimable()
+    for name in wanted:
+        for model in models:
+            try:
+                metric = runs.metric(model, name)
+            except ValueError as refusal:
+                refusals[model, name] = refusal, False
+                continue
+            try:
+                cells[model, name] = estimate_metric(runs, model, metric, **options)
+            except ValueError as refusal:
+                refusals[model, name] = refusal, True
+    if not cells:
+        raise next(iter(refusals.values()))[0]
+    shared = [name for name in wanted if all((m, name) in cells for m in models)]
+    if shared:
+        cells = {key: cell for key, cell in cells.items() if key[1] in shared}
+        notes = [str(error) for error, by_plan in refusals.values() if by_plan]
+        return cells, notes
+    return cells, ["n/a marks a metric that a model's predictions cannot give."]
+
+
+def _gathered(cells: _Cells, field: str, skip: Any = ()) -> list[str]:
+    """Each note once, saying which cells it is of unless that is all of them."""
+    places = gather(
+        (key, note) for key, cell in cells.items() for note in getattr(cell, field)
+    )
+    n_models, n_metrics = (len(set(part)) for part in zip(*cells, strict=True))
+    notes = []
+    for note, keys in places.items():
+        models, metrics = (dict.fromkeys(part) for part in zip(*keys, strict=True))
+        parts = [", ".join(models)] * (len(models) < n_models)
+        parts += [", ".join(metrics)] * (len(metrics) < n_metrics)
+        if note not in skip:
+            notes.append(f"({'; '.join(parts)}) {note}" if parts else note)
+    return notes
+
+
+def _description(columns: dict[str, ErrorEstimateResult]) -> str:
+    """The method in words, with what differs for some of the metrics."""
+    common = min((cell.description for cell in columns.values()), key=len)
+    others: dict[str, list[str]] = {}
+    for name, cell in columns.items():
+        if cell.description != common:
+            others.setdefault(cell.description.removeprefix(f"{common}, "), []).append(
+                name
+            )
+    details = (f"; {', '.join(names)}: {text}" for text, names in others.items())
+    return common + "".join(details)
+
+
+def _mean_time(times: np.ndarray) -> float:
+    timed = times[np.isfinite(times)]
+    return float(timed.mean()) if len(timed) else math.nan

@@ -1,0 +1,206 @@
+"""Checking the arguments of `fit` once, and routing its metadata."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn import get_config
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+    process_routing,
+)
+from sklearn.utils.validation import has_fit_parameter
+
+from .._predictions import (
+    Metric,
+    name_scorers,
+    own_score,
+    resolve_metrics,
+    takes_keyword,
+)
+from .._splits import Dataset, check_weights, make_data
+from .._splitters import Jackknife
+from .._utils._compat import passes_params_only_by_routing
+from .._utils._estimators import is_pairwise, task_of
+from .._utils._validation import warn
+from ..metrics import get_scorer
+from ._leaks import warn_of_copied_rows, warn_of_frozen_models
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """An unfitted estimator, with what it takes to fit and score it on one data set."""
+
+    name: str
+    estimator: Any
+    fit_params: dict[str, Any]
+    metrics: list[Metric]
+
+
+def prepare(
+    estimators: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    *,
+    scoring: Any,
+    groups: Any = None,
+    sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
+) -> tuple[Dataset, list[Model]]:
+    """Check everything that can be checked before a fit."""
+    task = _common_task(estimators)
+    data = make_data(X, y, task=task, groups=groups, sample_weight=sample_weight)
+    if X is None:
+        raise TypeError("X is None. Pass the features, with one entry per row.")
+    params = dict(params or {})
+    routed = None
+    if get_config()["enable_metadata_routing"]:
+        routed = _route(estimators, scoring, data, params)
+
+    models = []
+    for index, (name, estimator) in enumerate(estimators.items()):
+        _check_kernel(name, estimator, data)
+        if routed is None:
+            fit_params, score_params = _weigh_fit(estimator, data, params), None
+        else:
+            fit_params = dict(routed[f"estimator_{index}"]["fit"])
+            score_params = {
+                key: _checked(routed[f"scorer_{index}_{key}"]["score"])
+                for key in name_scorers(scoring)
+            }
+        metrics = resolve_metrics(scoring, estimator, data, score_params)
+        models.append(Model(name, estimator, fit_params, metrics))
+    _check_same_metric(models)
+    warn_of_frozen_models(estimators)
+    warn_of_copied_rows(data)
+    return data, models
+
+
+def build_router(owner: str, estimators: Mapping[str, Any], scoring: Any) -> Any:
+    """The routing of an evaluator's `fit`. `groups` are always welcome."""
+
+    def calls(method: str) -> MethodMapping:
+        return MethodMapping().add(caller="fit", callee=method)
+
+    router = MetadataRouter(owner=owner)
+    router.add(splitter=Jackknife(), method_mapping=calls("split"))
+    for index, estimator in enumerate(estimators.values()):
+        router.add(**{f"estimator_{index}": estimator}, method_mapping=calls("fit"))
+        for key, entry in name_scorers(scoring).items():
+            scorer = {f"scorer_{index}_{key}": requester(entry, estimator)}
+            router.add(**scorer, method_mapping=calls("score"))
+    return router
+
+
+def requester(entry: Any, estimator: Any) -> Any:
+    if entry is None:
+        # In scikit-learn 1.6, check_scoring would drop a meta-estimator's requests.
+        return estimator if hasattr(estimator, "score") else None
+    if not isinstance(entry, str) or not get_config()["enable_metadata_routing"]:
+        return entry
+    # A name cannot carry a request, so it takes the weights as with routing off.
+    return get_scorer(entry).set_score_request(sample_weight=True)
+
+
+def _route(
+    estimators: Mapping[str, Any], scoring: Any, data: Dataset, params: dict[str, Any]
+) -> Any:
+    metadata = dict(params)
+    if data.sample_weight is not None:
+        metadata["sample_weight"] = data.sample_weight
+    if data.groups is not None and any(
+        get_routing_for_object(consumer).consumes(method, ["groups"])
+        for method, consumers in [
+            ("fit", estimators.values()),
+            ("score", name_scorers(scoring).values()),
+        ]
+        for consumer in consumers
+    ):
+        metadata["groups"] = data.groups
+    router = build_router("the evaluator", estimators, scoring)
+    return process_routing(router, "fit", **metadata)
+
+
+def _checked(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: check_weights(value) if name == "sample_weight" else value
+        for name, value in params.items()
+        if value is not None
+    }
+
+
+def _common_task(estimators: Mapping[str, Any]) -> str | None:
+    if not estimators:
+        raise ValueError("No estimators were given. Pass at least one.")
+    for name, estimator in estimators.items():
+        if isinstance(estimator, type):
+            raise TypeError(
+                f"Got the class {estimator.__name__}, not an estimator. Pass "
+                f"{estimator.__name__}()."
+            )
+        if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
+            raise TypeError(
+                f"{name} must be an estimator, with fit and get_params methods, got "
+                f"{estimator!r}."
+            )
+    tasks = {task_of(estimator): name for name, estimator in estimators.items()}
+    if "classifier" in tasks and "regressor" in tasks:
+        raise ValueError(
+            f"{tasks['classifier']} is a classifier and {tasks['regressor']} is a "
+            "regressor, so they cannot be compared. Pass models of one kind."
+        )
+    return next((task for task in tasks if task), None)
+
+
+def _check_kernel(name: str, estimator: Any, data: Dataset) -> None:
+    shape = getattr(data.X, "shape", None)
+    if is_pairwise(estimator) and shape not in (None, (data.n_samples,) * 2):
+        raise ValueError(
+            f"{name} takes a precomputed kernel or distances, so X must be square, "
+            f"got shape {shape}. Pass the matrix between all pairs of rows."
+        )
+
+
+def _check_same_metric(models: list[Model]) -> None:
+    """With ``scoring=None``, each model's `score` may mean something else."""
+    first = {model.metrics[0].name: model for model in models}
+    if len(first) == 1:
+        return
+    found = ", ".join(f"{model.name} uses {name}" for name, model in first.items())
+    message = f"The models' score methods differ: {found}. Name one metric as scoring."
+    if sum(model.metrics[0].scorer is not own_score for model in first.values()) > 1:
+        raise ValueError(message)
+    warn(message)
+
+
+def _weigh_fit(estimator: Any, data: Dataset, params: dict[str, Any]) -> dict[str, Any]:
+    if data.sample_weight is None:
+        return params
+    # Weights that were addressed to the fit by name take precedence there.
+    return {_weight_keyword(estimator): data.sample_weight, **params}
+
+
+def _weight_keyword(estimator: Any) -> str:
+    """The keyword of `fit` that takes weights to the final step."""
+    if isinstance(estimator, Pipeline):
+        step, final = estimator.steps[-1]
+        return f"{step}__{_weight_keyword(final)}"
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    if passes_params_only_by_routing(estimator):
+        raise ValueError(
+            f"{type(estimator).__name__} passes sample_weight on only with metadata "
+            "routing. Call sklearn.set_config(enable_metadata_routing=True), and "
+            "set_fit_request(sample_weight=True) on the model inside it."
+        )
+    if takes_keyword(estimator.fit, "sample_weight"):
+        inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
+        return "sample_weight" if inner is None else _weight_keyword(inner)
+    raise ValueError(
+        f"sample_weight weights the fit too, but {type(estimator).__name__}.fit does "
+        "not take it. Use an estimator that does, or turn on metadata routing to "
+        "weight the scoring alone."
+    )

@@ -1,0 +1,201 @@
+"""Running jobs as one pool of tasks."""
+
+import math
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import FitFailedWarning
+
+from .._predictions import PredictionRecord
+from .._utils._memory import check_memory
+from .._utils._validation import check_option, warn
+from ._assembly import Assembly
+from ._checkpoint import Checkpoint
+from ._early_stopping import check_early_stopping
+from ._eval_sets import warn_of_tested_eval_sets
+from ._job import Job
+from ._pool import count_workers, map_tasks, runs_here
+from ._progress import progress_bar
+from ._resuming import Journal
+from ._sharing import fit_team
+from ._teams import Member, form_teams
+from ._worker import Outcome, WorkerJob
+
+# Enough chunks to even out slow splits and move a bar, few enough to cost nothing.
+_CHUNKS_PER_WORKER = 10
+_CHUNKS_PER_BAR = 50
+_MAX_ROWS_PER_CHUNK = 1_000_000
+# Each chunk checks its shortcuts against a real fit, which a long chunk repays.
+_SPLITS_PER_CHECK = 20
+
+
+def run(jobs: Sequence[Job], **options: Any) -> list[PredictionRecord]:
+    """The records of the jobs, in their order; the options are `iter_records`'s."""
+    records = dict(iter_records(jobs, **options))
+    return [records[index] for index in range(len(jobs))]
+
+
+def iter_records(
+    jobs: Sequence[Job],
+    *,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    shortcuts: bool = True,
+    error_score: Any = "raise",
+    checkpoint: Checkpoint | None = None,
+) -> Generator[tuple[int, PredictionRecord], None, None]:
+    """Yield each job's position and record as soon as it is complete.
+
+    `checkpoint` comes from `open_checkpoint`. It supplies the fits that it holds, and
+    receives each other one as soon as that is made.
+    """
+    keep_going = check_error_score(error_score)
+    check_option("shortcuts", shortcuts, [True, False])
+    n_workers = count_workers(n_jobs)
+    for job in jobs:
+        check_memory(len(job.plan), job.data.n_samples, job.n_bytes)
+        check_early_stopping(job.model.estimator)
+    warn_of_tested_eval_sets(jobs)
+    journal = Journal(checkpoint, jobs, n_jobs) if checkpoint else None
+    peers: dict[tuple[int, int], tuple[list[Any], dict[Any, Any]]] = {}
+    for job in jobs:
+        peers.setdefault(_ground(job), ([], {}))[0].append(job.model.estimator)
+
+    failures: Counter[str] = Counter()
+    n_splits = sum(len(job.plan) for job in jobs)
+    with progress_bar(n_splits, "split", verbose) as advance:
+        unfinished: dict[int, tuple[Assembly, np.ndarray]] = {}
+        for index, job in enumerate(jobs):
+            assembly = Assembly(job)
+            is_resumed = journal is not None and journal.restore(assembly)
+            if shortcuts and not is_resumed:
+                assembly.try_shortcut(*peers[_ground(job)])
+                if journal:
+                    journal.save(assembly, np.flatnonzero(~assembly.pending))
+            splits = assembly.distinct_pending()
+            advance(len(job.plan) - len(splits))
+            if len(splits):
+                unfinished[index] = assembly, splits
+            else:
+                yield index, assembly.finish()
+        peers.clear()
+
+        waiting = {index: splits for index, (_, splits) in unfinished.items()}
+        recipes = {index: WorkerJob(jobs[index], keep_going) for index in waiting}
+        # A worker elsewhere can hand a fit over only by ending its task.
+        one_by_one = journal is not None and not runs_here(n_jobs)
+        if journal and not one_by_one:
+            for index, (assembly, splits) in unfinished.items():
+                in_turn = iter(splits.tolist())
+                recipes[index].report = partial(_add_next, journal, assembly, in_turn)
+        teams = form_teams(jobs, recipes, shortcuts)
+        chunks = list(_cut(jobs, teams, waiting, n_workers, verbose, one_by_one))
+        tasks = [chunk.task for chunk in chunks]
+        for key, outcomes in map_tasks(fit_team, tasks, n_jobs):
+            chunk = chunks[key]
+            for index, splits, made in zip(
+                chunk.jobs, chunk.splits, outcomes, strict=True
+            ):
+                if not made:
+                    continue
+                assembly = unfinished[index][0]
+                for split, outcome in zip(splits.tolist(), made, strict=True):
+                    if assembly.pending[split]:
+                        _add(journal, assembly, split, outcome)
+                advance(len(made))
+                if assembly.pending.any():
+                    continue
+                del unfinished[index]
+                record = assembly.finish()
+                name = jobs[index].model.name
+                failures.update(f"{name}: {e}" for e in record.error_summaries())
+                yield index, record
+    _warn_of_failures(failures, n_splits)
+
+
+def _add(
+    journal: Journal | None, assembly: Assembly, split: int, outcome: Outcome
+) -> None:
+    assembly.add(split, outcome)
+    if journal:
+        journal.save(assembly, [split, *assembly.twins.get(split, ())])
+
+
+def _add_next(
+    journal: Journal, assembly: Assembly, splits: Iterator[int], outcome: Outcome
+) -> None:
+    _add(journal, assembly, next(splits), outcome)
+
+
+def check_error_score(error_score: Any) -> bool:
+    """Whether to go on after a failed fit."""
+    if isinstance(error_score, Real) and math.isnan(error_score):
+        return True
+    if isinstance(error_score, str) and error_score == "raise":
+        return False
+    raise ValueError(
+        f"error_score must be 'raise' or np.nan, got {error_score!r}. A made-up score "
+        "for a failed fit would bias every estimate and test."
+    )
+
+
+def _ground(job: Job) -> tuple[int, int]:
+    """Jobs on the same data and plan can share a shortcut's work."""
+    return id(job.data), id(job.plan)
+
+
+class _Chunk(NamedTuple):
+    """A task, with the jobs that it serves and the splits that it fits for each."""
+
+    jobs: list[int]
+    splits: list[np.ndarray]
+    task: tuple[Any, ...]
+
+
+def _cut(
+    jobs: Sequence[Job],
+    teams: list[dict[int, Member]],
+    waiting: dict[int, np.ndarray],
+    n_workers: int,
+    verbose: int,
+    one_by_one: bool,
+) -> Iterator[_Chunk]:
+    """Cut each team's splits into tasks of about equal size."""
+    n_tasks = max(
+        _CHUNKS_PER_WORKER * n_workers if n_workers > 1 else 1,
+        _CHUNKS_PER_BAR if verbose else 1,
+    )
+    n_fits = sum(map(len, waiting.values()))
+    for team in teams:
+        job, members = jobs[next(iter(team))], tuple(team.values())
+        wanted = np.zeros((len(team), len(job.plan)), dtype=bool)
+        for row, index in zip(wanted, team, strict=True):
+            row[waiting[index]] = True
+        splits = np.flatnonzero(wanted.any(axis=0))
+        n_chunks = n_tasks * wanted.sum() / n_fits
+        if any(member.needs_check for member in members):
+            n_chunks = min(n_chunks, max(n_workers, len(splits) // _SPLITS_PER_CHECK))
+        n_rows = wanted.sum() * job.offsets[-1] / len(job.plan)
+        n_chunks = math.ceil(max(n_chunks, n_rows / _MAX_ROWS_PER_CHUNK))
+        n_chunks = len(splits) if one_by_one else min(n_chunks, len(splits))
+        for part in np.array_split(splits, n_chunks):
+            plan = job.plan if len(part) == len(job.plan) else job.plan.subset(part)
+            task = job.data, members, plan, wanted[:, part]
+            yield _Chunk(list(team), [part[row] for row in wanted[:, part]], task)
+
+
+def _warn_of_failures(failures: Counter[str], n_splits: int) -> None:
+    if not failures:
+        return
+    lines = [f"  {count} x {text}" for text, count in failures.most_common(5)]
+    if len(failures) > len(lines):
+        lines.append(f"  and {len(failures) - len(lines)} other errors")
+    warn(
+        f"{failures.total()} of {n_splits} fits failed and have no score. Pass "
+        "error_score='raise' to see the traceback.\n" + "\n".join(lines),
+        FitFailedWarning,
+    )

@@ -1,0 +1,244 @@
+"""Fitting a team, so that no step is fitted twice on a split.
+
+A team's pipelines form a tree, whose branches part where their steps differ. It is
+walked depth first, so a worker holds the transformed rows of one split and one branch.
+"""
+
+import time
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+
+from .._splits import Dataset, Plan
+from .._utils._arrays import copy_rows
+from .._utils._warnings import capture_warnings
+from . import shortcuts
+from ._job import Split
+from ._responses import stored_responses
+from ._teams import Member, groups_by, last_params
+from ._worker import Fitter, Outcome, fit_splits, splits_of
+
+_MIN_TEXT_SPLITS = 3
+
+
+def fit_team(
+    data: Dataset, members: Sequence[Member], plan: Plan, wanted: np.ndarray
+) -> list[list[Outcome]]:
+    """Each member's outcomes, on the splits that its line of `wanted` marks."""
+    if len(members) == 1 and not members[0].reads_text:
+        return [fit_splits(data, members[0].fit_spec, plan)]
+    fitters = [_StepFitter(data, member, plan) for member in members]
+    team = _Team(reads_text=members[0].reads_text and len(plan) >= _MIN_TEXT_SPLITS)
+    splits = splits_of(data, members[0].fit_spec, plan)
+    for split, marks in zip(splits, wanted.T, strict=True):
+        present = [each for each, mark in zip(fitters, marks, strict=True) if mark]
+        team.start(present, split)
+    return [fitter.outcomes for fitter in fitters]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Rows:
+    """A split's rows after some fitted `steps`, which took `seconds` to fit."""
+
+    X: Any
+    y: Any
+    queries: Any
+    steps: tuple[Any, ...] = ()
+    seconds: float = 0.0
+    path: tuple[str, ...] = ()
+    reason: str = ""
+
+    def copy(self) -> "_Rows":
+        """For a step that may change its input in place."""
+        X, y, queries = map(copy_rows, (self.X, self.y, self.queries))
+        return replace(self, X=X, y=y, queries=queries)
+
+
+def _column_names(X: Any) -> list[Any]:
+    return list(getattr(X, "columns", ()))
+
+
+class _StepFitter(Fitter):
+    """Fits a member's model one step at a time."""
+
+    def __init__(self, data: Dataset, member: Member, plan: Plan) -> None:
+        super().__init__(data, member.fit_spec, plan)
+        self.member, self.params = member, last_params(member.fit_spec) or {}
+        self.outcomes: list[Outcome] = []
+        estimator = member.fit_spec.estimator
+        self.last = shortcuts.steps_of(estimator)[-1]
+        steps = [] if self.last is estimator else estimator.steps
+        self.places = [
+            i for i, (_, s) in enumerate(steps) if s not in (None, "passthrough")
+        ]
+        self._fresh: Any = None
+
+    def _model(self, split: Split) -> Any:
+        # Made whole, so that each step gets the seed that it would in a plain fit.
+        if self._fresh is None:
+            self._fresh = self.fresh_model(split)
+        return self._fresh
+
+    def record(self, outcome: Outcome) -> None:
+        self.outcomes.append(self.fit_spec.reported(outcome))
+        self._fresh = None
+
+    def transform(self, split: Split, rows: _Rows) -> _Rows:
+        """Fit the next step, as a pipeline does."""
+        step = self._model(split).steps[self.places[len(rows.steps)]][1]
+        start, y = time.perf_counter(), rows.y
+        is_sampler = not hasattr(step, "transform")
+        if is_sampler:
+            X, y = step.fit_resample(rows.X, y)
+        elif hasattr(step, "fit_transform"):
+            X = step.fit_transform(rows.X, y)
+        else:
+            X = step.fit(rows.X, y).transform(rows.X)
+        seconds = rows.seconds + time.perf_counter() - start
+        queries = rows.queries if is_sampler else step.transform(rows.queries)
+        steps = (*rows.steps, step)
+        return replace(rows, X=X, y=y, queries=queries, steps=steps, seconds=seconds)
+
+    def finish(
+        self, split: Split, rows: _Rows, keep: list[Any] | None = None
+    ) -> Outcome:
+        """Fit the last step, and add it to `keep`."""
+        model, self._fresh = self._model(split), None
+        last = model.steps[-1][1] if self.places else model
+        params = self.data.slice_params(self.params, split.train)
+        start = time.perf_counter()
+        last.fit(rows.X, rows.y, **params)
+        seconds = rows.seconds + time.perf_counter() - start
+        self.has_fitted = True
+        responses = stored_responses(
+            last, self.fit_spec.responses, rows.queries, self.data
+        )
+        outcome = Outcome(
+            responses, fit_time=seconds, path=rows.path, reason=rows.reason
+        )
+        if self.fit_spec.live_scorers:
+            for place, step in zip(self.places, rows.steps, strict=False):
+                model.steps[place] = model.steps[place][0], step
+            self.examine(model, split, outcome)
+        if keep is not None:
+            keep.append(last)
+        return outcome
+
+
+class _Team:
+    """Walks the tree, and remembers which shortcuts a real fit has borne out."""
+
+    def __init__(self, reads_text: bool) -> None:
+        self.reads_text = reads_text
+        self.tokens: shortcuts.Tokens | None = None
+        self.text_seconds, self.text_reason = 0.0, ""
+        self.agreed: dict[Hashable, bool] = {}
+
+    def start(self, fitters: list[_StepFitter], split: Split) -> None:
+        first = fitters[0]
+        X, y = first.rows(split.train, split)
+        rows = self._count_tokens(split, y, first.queried(split))
+        if rows is None:
+            queries = split.data.features(first.queried(split))
+            rows = _Rows(X, y, queries, reason=self.text_reason)
+        self._descend(fitters, split, rows)
+
+    def _count_tokens(self, split: Split, y: Any, queried: np.ndarray) -> _Rows | None:
+        if self.tokens is not None:
+            with suppress(ValueError):  # no term is left, as the real step is to say
+                X, queries = self.tokens.transform(split.train, queried)
+                return _Rows(
+                    X, y, queries, (None,), self.text_seconds, ("token counts",)
+                )
+        return None
+
+    def _check_tokens(self, split: Split, queried: np.ndarray, real: _Rows) -> None:
+        """Tokenise all documents, once the real step has been fitted on one split."""
+        self.reads_text, self.text_seconds = False, real.seconds
+        # A document that cannot be read is left for the real step to refuse.
+        with suppress(Exception), capture_warnings():
+            tokens = shortcuts.Tokens(real.steps[0], split.data.X, type(real.X))
+            if tokens.gives(split.train, queried, (real.X, real.queries)):
+                self.tokens = tokens
+        if self.tokens is None:
+            self.text_reason = "the token counts shortcut disagreed with a real fit"
+
+    def _descend(self, fitters: list[_StepFitter], split: Split, rows: _Rows) -> None:
+        depth = len(rows.steps)
+        if depth and len(fitters) > 1 and not rows.path:
+            rows = replace(rows, path=("shared steps",))
+        leaves = [each for each in fitters if len(each.member.steps) == depth]
+        for group in groups_by(leaves, lambda each: each.member.grid):
+            self._finish(group, split, rows)
+        others = (each for each in fitters if len(each.member.steps) > depth)
+        for branch in groups_by(others, lambda each: each.member.steps[depth]):
+            first, own = branch[0], rows if len(branch) == len(fitters) else rows.copy()
+            after = first.attempt(first.transform, split, own)
+            if isinstance(after, Outcome):
+                for fitter in branch:
+                    fitter.record(after)
+                continue
+            if self.reads_text:
+                self._check_tokens(split, first.queried(split), after)
+            self._descend(branch, split, after)
+            del own, after
+
+    def _finish(self, group: list[_StepFitter], split: Split, rows: _Rows) -> None:
+        """Give each an outcome: from their grid's shortcut, or else by a fit."""
+        first = group[0]
+        grid = None if first.member.grid is None else shortcuts.grid_of(first.last)
+        replies: list[Any] = [""] * len(group)
+        if grid is not None and len(group) >= grid.least:
+            group, replies = self._ask(grid, group, split, rows)
+        for fitter, reply in zip(group, replies, strict=True):
+            if isinstance(reply, str):
+                own = replace(rows.copy(), reason=reply or rows.reason)
+                reply = fitter.attempt(fitter.finish, split, own)
+            fitter.record(reply)
+
+    def _ask(
+        self, grid: shortcuts.Grid, group: list[_StepFitter], split: Split, rows: _Rows
+    ) -> tuple[list[_StepFitter], list[Outcome | str]]:
+        """Those still without an outcome, and for each one an outcome or a reason."""
+        first, kept = group[0], [None]
+        key = first.member.steps, first.member.grid
+        wrong = f"the {grid.name} shortcut disagreed with a real fit"
+        if not self.agreed.get(key, True):
+            return group, [wrong] * len(group)
+        if size := grid.size:
+            *group, largest = sorted(group, key=lambda each: getattr(each.last, size))
+            largest.record(largest.attempt(largest.finish, split, rows.copy(), kept))
+            if kept[-1] is None:
+                return group, [""] * len(group)
+        if _column_names(rows.X) != _column_names(rows.queries):
+            return group, ["the test rows have other columns"] * len(group)
+        fit_spec = first.fit_spec
+        fold = shortcuts.Fold(
+            split.data, rows.X, rows.y, rows.queries, first.queried(split),
+            fit_spec.responses, fit_spec.ranked, kept[-1],
+        )  # fmt: skip
+        try:
+            with capture_warnings(), config_context(skip_parameter_validation=True):
+                replies = grid.answer([each.last for each in group], fold)
+        except shortcuts.Declined as reason:
+            return group, [str(reason)] * len(group)
+        except Exception:  # if the data is at fault, the real fits will say how
+            return group, [f"the {grid.name} shortcut raised an error"] * len(group)
+        path = (*rows.path, grid.name)
+        outcomes: list[Outcome | str] = [
+            reply
+            if isinstance(reply, str)
+            else Outcome(reply, fitted=False, path=path, reason=rows.reason)
+            for reply in replies
+        ]
+        for fitter, outcome in zip(group, outcomes, strict=True):
+            if key not in self.agreed and isinstance(outcome, Outcome):
+                real = fitter.attempt(fitter.finish, split, rows.copy())
+                agrees = shortcuts.agree(outcome.responses, real.responses)
+                self.agreed[key] = agrees and real.error is None
+                outcome.fitted, outcome.fit_time = True, real.fit_time
+        return group, outcomes if self.agreed.get(key, True) else [wrong] * len(group)

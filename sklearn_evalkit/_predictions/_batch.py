@@ -1,0 +1,96 @@
+"""Stored predictions, and a stand-in estimator that replays them to a scorer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import ClassifierTags, RegressorTags
+
+from .._splits import Dataset, gather_segments
+
+RESPONSES = ("predict", "predict_proba", "decision_function")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PredictionBatch:
+    """Responses for `rows`, in segments that are scored apart.
+
+    A classifier's "predict" holds codes, and its other responses have a column for
+    every class of the data set. A binary decision function has one dimension.
+    """
+
+    rows: np.ndarray
+    offsets: np.ndarray
+    responses: dict[str, np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def take(
+        self, positions: Any, offsets: np.ndarray | None = None
+    ) -> "PredictionBatch":
+        """Some entries, as one segment unless `offsets` are given."""
+        rows = self.rows[positions]
+        return PredictionBatch(
+            rows,
+            np.array([0, len(rows)]) if offsets is None else offsets,
+            {name: values[positions] for name, values in self.responses.items()},
+        )
+
+    def segments(self, which: Any) -> "PredictionBatch":
+        """Some segments, by position or mask."""
+        chosen = np.arange(len(self))[which]
+        return self.take(*gather_segments(self.offsets, chosen))
+
+    def segment(self, index: int) -> "PredictionBatch":
+        return self.take(slice(self.offsets[index], self.offsets[index + 1]))
+
+
+class NeedsLiveModel(Exception):
+    """A scorer asked for something that stored predictions cannot give."""
+
+
+class Replay(BaseEstimator):
+    """Answers a scorer as the fitted model did, and notes what it was asked."""
+
+    def __init__(self, data: Dataset, X: Any, responses: dict[str, np.ndarray]) -> None:
+        self.data = data
+        self.X = X
+        self.responses = responses
+        self.asked_: list[str] = []
+        if data.classes is not None:
+            self.classes_: Any = data.classes
+        elif data.is_classifier:
+            self.classes_ = [np.unique(column) for column in data.y.T]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = self.data.task
+        if self.data.is_classifier:
+            tags.classifier_tags = ClassifierTags()
+        elif self.data.task == "regressor":
+            tags.regressor_tags = RegressorTags()
+        return tags
+
+    def fit(self, *args: Any, **kwargs: Any) -> None:
+        raise NeedsLiveModel
+
+    def __getattr__(self, name: str) -> Callable[[Any], np.ndarray]:
+        if name not in vars(self).get("responses", ()):
+            if not name.startswith("_") and name not in RESPONSES:
+                vars(self).get("asked_", []).append(name)
+            raise AttributeError(f"Stored predictions have no {name!r}.")
+
+        def respond(X: Any) -> np.ndarray:
+            if X is not self.X:
+                raise NeedsLiveModel
+            self.asked_.append(name)
+            values = self.responses[name]
+            if name == "predict" and self.data.classes is not None:
+                return self.data.classes[values]
+            return values.copy()
+
+        respond.__name__ = name  # scikit-learn dispatches on it
+        return respond

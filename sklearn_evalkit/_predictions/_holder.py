@@ -1,0 +1,197 @@
+"""What an `Evaluation` holds, and each of its questions reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .._splits import Dataset, Plan
+from .._utils._validation import check_option
+from ..metrics import get_scorer
+from ..stats._labels import positive_class
+from ._functions import with_scorers
+from ._metric import Metric
+from ._own_score import name_scorers
+from ._record import PredictionRecord
+from ._scoring import only_metric
+
+
+class UnknownModel(ValueError, KeyError):
+    """A bad value as an argument, and a missing key in ``evaluation[name]``."""
+
+    __str__ = ValueError.__str__  # KeyError would quote the message
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Predictions:
+    """Several models' records, which share one `Dataset` and one `Plan`.
+
+    On a bootstrap each record holds every row's prediction from every resample, and
+    `full` holds each model's fit on all rows. `readings` says how given predictions
+    were read. `features` is a digest of X, where X was seen.
+    """
+
+    records: Mapping[str, PredictionRecord]
+    full: Mapping[str, PredictionRecord] = field(default_factory=dict)
+    seed: int
+    readings: Mapping[str, str] = field(default_factory=dict)
+    features: str | None = None
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        for record in (*self.records.values(), *self.full.values()):
+            for values in record.responses.values():
+                values.flags.writeable = False
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(self.records)
+
+    @property
+    def data(self) -> Dataset:
+        return self.records[self.models[0]].data
+
+    @property
+    def pos_label(self) -> Any:
+        return self.data.pos_label
+
+    @property
+    def plan(self) -> Plan:
+        return self.records[self.models[0]].plan
+
+    @property
+    def on_one_test_set(self) -> bool:
+        """Whether inference is about fitted models, and not about their learners."""
+        return len(self.plan) == 1
+
+    @property
+    def about(self) -> str:
+        """What the results are about, in words."""
+        if self.plan.design.ordered:
+            return "these forecasts over time, if the process is stable"
+        if self.plan.is_resubstitution:
+            return "these fitted models, on the rows that they were fitted on"
+        if self.on_one_test_set:
+            return "these fitted models, on new rows"
+        if self.plan.design.resamples:
+            return "the learners' fits on all these rows, on new rows"
+        return "the learners, refitted on other data of this size"
+
+    @property
+    def usable(self) -> list[str]:
+        """The models of which some fit succeeded."""
+        return [name for name, r in self.records.items() if not r.failed.all()]
+
+    def estimable(self) -> list[str]:
+        """Those whose fit on all rows, if any, succeeded too; or a refusal."""
+        lost = [name for name, record in self.full.items() if record.failed.all()]
+        found = [name for name in self.usable if name not in lost]
+        if lost and not found:
+            self.full[lost[0]].require_a_success()
+        return found
+
+    def failure_notes(self) -> list[str]:
+        """The notes on every model's failed fits."""
+        records = *self.records.values(), *self.full.values()
+        return [note for record in records for note in record.failure_notes()]
+
+    def record(self, model: str) -> PredictionRecord:
+        """The record of a named model."""
+        if not isinstance(model, str) or model not in self.records:
+            try:
+                check_option("model", model, self.records)
+            except ValueError as error:
+                raise UnknownModel(str(error)) from None
+        return self.records[model]
+
+    def pick(self, model: str | None) -> str:
+        """The name of a model; None is the only one."""
+        if model is None and len(self.records) > 1:
+            raise ValueError(
+                "There are several models, so name one with model=: "
+                f"{', '.join(map(repr, self.records))}."
+            )
+        return self.models[0] if model is None else self.record(model).name
+
+    def bind(self, model: str, scoring: Any) -> list[Metric]:
+        """The metrics of `scoring` for one model, where None is "error" or "mse"."""
+        data = self.data
+        held = {name for record in self.records.values() for name in record.responses}
+        default = "error" if data.is_classifier else "mse"
+        scoring = default if scoring is None else with_scorers(scoring, data, held)
+        bound = []
+        for name, entry in name_scorers(scoring).items():
+            if self.threshold is not None and entry == "net_benefit":
+                entry = get_scorer(entry, threshold=self.threshold)
+            bound += self.record(model).bind(entry if name is None else {name: entry})
+        n_present = (
+            0 if data.codes is None else np.count_nonzero(np.bincount(data.codes))
+        )
+        if data.classes is not None and 1 < n_present < len(data.classes):
+            # No test set can hold a class that is only ever predicted.
+            return [replace(m, needs_every_class=m.ranks_rows) for m in bound]
+        return bound
+
+    def metric(self, model: str, scoring: Any) -> Metric:
+        """The same, for a question about one metric."""
+        return only_metric(self.bind(model, scoring))
+
+    def about_class(self, pos_label: Any) -> "Predictions":
+        """The same predictions with this positive class; None keeps their own."""
+        if pos_label is None:
+            return self
+        data = with_pos_label(self.data, pos_label)
+        records, full = (
+            {name: record.replace(data=data) for name, record in own.items()}
+            for own in (self.records, self.full)
+        )
+        return replace(self, records=records, full=full)
+
+    def positive_code(self, purpose: str) -> int:
+        """The position of the positive one of two classes; or a refusal."""
+        return positive_code(self.data, purpose)
+
+    def require_risks(self, model: str, purpose: str) -> None:
+        """Refuse a model without probabilities."""
+        if "predict_proba" not in self.records[model].responses:
+            raise ValueError(
+                f"{purpose} needs probabilities, and {model!r} has none. Wrap the "
+                "model in CalibratedClassifierCV, or pass its probabilities."
+            )
+
+
+def positive_code(data: Dataset, purpose: str, *, of_scores: bool = False) -> int:
+    """The position of the positive one of two classes; or a refusal."""
+    labels = [] if data.classes is None else data.classes.tolist()
+    if len(labels) != 2:
+        raise ValueError(f"{purpose} needs two classes, but {_not_two_classes(data)}")
+    try:
+        return labels.index(positive_class(labels, data.pos_label, of_scores=of_scores))
+    except ValueError as error:
+        raise ValueError(f"{purpose} needs a positive class. {error}") from None
+
+
+def _not_two_classes(data: Dataset) -> str:
+    if not data.is_classifier:
+        return "this is a regression. Evaluate a classifier of the event instead."
+    if data.classes is None:
+        return "y has several outputs. Evaluate each on its own."
+    return f"y has {len(data.classes)}. For one against the rest, evaluate y == label."
+
+
+def with_pos_label(data: Dataset, pos_label: Any) -> Dataset:
+    """The data with their positive class, which must be one of the classes."""
+    if pos_label is None:
+        return data
+    if data.classes is None:
+        raise ValueError(
+            f"pos_label={pos_label!r} names a class, but this is a regression or has "
+            "several outputs. Leave it out."
+        )
+    classes = data.classes.tolist()
+    if pos_label not in classes:
+        raise ValueError(
+            f"pos_label={pos_label!r} is not among the classes of y, {classes}."
+        )
+    return replace(data, pos_label=classes[classes.index(pos_label)])

@@ -1,0 +1,431 @@
+"""The record of one model: its predictions, to be scored without another fit."""
+
+import html
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._splits import Dataset, Plan, gather_segments, offsets_of
+from .._utils._optional import import_optional
+from .._utils._result import format_count
+from . import _plots
+from ._batch import RESPONSES, PredictionBatch, Replay
+from ._metric import Metric
+from ._own_score import name_scorers
+from ._scoring import resolve_metrics
+
+_BLOCK_ENTRIES = 2**19
+_RESPONSE_WORDS = dict(
+    zip(RESPONSES, ["labels", "probabilities", "scores"], strict=True)
+)
+
+
+class PredictionRecord:
+    """The predictions of one model on every split of a plan.
+
+    Made by :func:`record_predictions`, and kept by the evaluators as `record_`. It
+    refers to the data it was made on, so a pickled record includes that data.
+
+    Attributes
+    ----------
+    n_splits : int
+        The number of splits.
+    design : str
+        What the splits form: ``"kfold"``, ``"holdout"``, ``"loo"``, ``"bootstrap"``,
+        ``"bootstrap632"``, ``"resubstitution"``, ``"forward"`` or ``"other"``.
+    errors : dict of int to str
+        The traceback of each split that failed under ``error_score=np.nan``.
+    fit_times : ndarray of shape (n_splits,)
+        Seconds per fit; NaN where the fit failed or a shortcut replaced it.
+    n_fits : int
+        How many fits were really made.
+    path : str
+        ``"refit"``, or the name of the shortcut that computed the predictions.
+    path_reason : str
+        Why no shortcut was taken, or why it left some splits to be refitted.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn_evalkit import record_predictions
+    >>> record = record_predictions(GaussianNB(), *load_iris(return_X_y=True), cv=5)
+    >>> record.design, record.n_splits
+    ('kfold', 5)
+    """
+
+    def __init__(
+        self,
+        *,
+        name: str,
+        data: Dataset,
+        plan: Plan,
+        responses: dict[str, np.ndarray],
+        metrics: Sequence[Metric] = (),
+        estimator: Any = None,
+        all_rows: bool = False,
+        live_scores: dict[tuple[str, str], np.ndarray] | None = None,
+        probed: Sequence[Any] = (),
+        errors: dict[int, str] | None = None,
+        fit_times: np.ndarray | None = None,
+        n_fits: int = 0,
+        path: str = "given",
+        path_reason: str = "",
+    ) -> None:
+        # `responses` follow the plan's test rows or, with `all_rows`, hold every row
+        # for each split. `live_scores` are the scores that were taken beside the fit.
+        self.name, self.data, self.plan, self.responses = name, data, plan, responses
+        self.metrics, self.estimator, self.all_rows = list(metrics), estimator, all_rows
+        self.live_scores, self.probed = live_scores or {}, probed
+        self.errors, self.n_fits = errors or {}, n_fits
+        self.fit_times = np.full(len(plan), np.nan) if fit_times is None else fit_times
+        self.path, self.path_reason = path, path_reason
+        self.n_splits, self.design = len(plan), plan.design.name
+        self.failed = np.zeros(len(plan), dtype=bool)
+        self.failed[list(self.errors)] = True
+
+    def score(self, scoring: Any = None, *, pooled: bool = False) -> Any:
+        """Score the stored predictions.
+
+        Parameters
+        ----------
+        scoring : str, callable, list, dict or None, default=None
+            As for the evaluators; None is the estimator's own `score`. Values are in
+            the units of the name: ``"ber"`` is an error rate, ``"neg_ber"`` minus it.
+        pooled : bool, default=False
+            Score the predictions of each repetition together, in place of each split
+            alone. A holdout or a bootstrap resample is a repetition of its own.
+
+        Returns
+        -------
+        ndarray of shape (n_splits,) or (n_repeats,)
+            NaN where a fit failed. A dict of such arrays for several metrics.
+        """
+        metrics = self.bind(scoring)
+        score = self.pooled_scores if pooled else self.split_scores
+        scores = {metric.name: score(metric) for metric in metrics}
+        several = len(metrics) > 1 or None not in name_scorers(scoring)
+        return scores if several else scores[metrics[0].name]
+
+    def to_frame(self) -> Any:
+        """Return one line for each test row of each split. Needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns `split`, `repeat`, `fold`, `row` (the position in `X`),
+            `group` if there are groups, `y_true`, and whichever of `y_pred`,
+            `proba_<class>` and `decision` were recorded. Failed splits are left out.
+            Of several outputs, `proba_<output>` is that of label 1, if there is one.
+        """
+        pandas = import_optional("pandas", "to_frame()")
+        self.require_a_success()
+        data, plan = self.data, self.plan
+        predictions = self.predictions()
+        split = plan.split_of_row
+        columns = {"split": split, "repeat": plan.repeat[split]}
+        columns |= {"fold": plan.fold[split], "row": predictions.rows}
+        if data.groups is not None:
+            columns["group"] = data.groups[predictions.rows]
+        blocks = {"y_true": data.y[predictions.rows]}
+        titles = dict(zip(RESPONSES, ["y_pred", "proba", "decision"], strict=True))
+        blocks |= {
+            titles[name]: values for name, values in predictions.responses.items()
+        }
+        if data.classes is not None and "y_pred" in blocks:
+            blocks["y_pred"] = data.classes[blocks["y_pred"]]
+        if data.y.ndim == 2 and not (data.y == 1).any():
+            blocks.pop("proba", None)
+        for title, values in blocks.items():
+            if values.ndim == 1:
+                columns[title] = values
+                continue
+            labels: Any = range(values.shape[1])
+            if data.classes is not None and len(data.classes) == len(labels):
+                labels = data.classes
+            columns |= {f"{title}_{k}": values[:, i] for i, k in enumerate(labels)}
+        return pandas.DataFrame(columns)[~self.failed[split]].reset_index(drop=True)
+
+    def plot_roc(self, ax: Any = None, *, pos_label: Any = None) -> Any:
+        """Draw the mean ROC curve, its spread over the splits, and the AUC.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw; by default a new figure.
+        pos_label : int, float, bool or str, default=None
+            The positive class, taken against the rest. By default 1, which is then
+            required to be one of two classes.
+
+        Returns
+        -------
+        RocSpreadDisplay
+        """
+        return _plots.plot_roc([self], ax, pos_label, named=False)
+
+    def plot_confusion_matrix(
+        self, ax: Any = None, *, normalize: str | None = None
+    ) -> Any:
+        """Draw the confusion matrix of the test predictions.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw; by default a new figure.
+        normalize : {"true", "pred", "all"} or None, default=None
+            Show shares of each true class, of each predicted class or of the total.
+            With None, the counts add up to the tested rows: one that was tested several
+            times is shared equally among its predictions.
+
+        Returns
+        -------
+        sklearn.metrics.ConfusionMatrixDisplay
+        """
+        return _plots.plot_confusion_matrix(self, ax, normalize)
+
+    def plot_confidence(self, ax: Any = None) -> Any:
+        """Draw the model's predicted probabilities, by true class.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        ConfidenceDisplay
+        """
+        return _plots.plot_confidence(self, ax)
+
+    def __repr__(self) -> str:
+        words = {"refit": "refitted", "given": "as the predictions were given"}
+        path = words.get(self.path, f"{self.path} shortcut")
+        reason = f" ({self.path_reason})" if self.path_reason else ""
+        lines = [
+            f"Predictions of {self.name} on {self.plan.describe()}",
+            f"  responses  {', '.join(self.responses) or 'none'}",
+            f"  fits       {self.n_fits}, {path}{reason}",
+        ]
+        notes = (*self.plan.notes, *self.failure_notes())
+        return "\n".join(lines + [f"  Note: {note}" for note in notes])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+    # The rest serves this package, and is not promised to its users.
+
+    def predictions(self, on: str = "test") -> PredictionBatch:
+        """One segment per split, of its "test" rows, its "train" rows, or "all".
+
+        The entries of failed splits mean nothing.
+
+        :meta private:
+        """
+        plan, n_samples = self.plan, self.data.n_samples
+        if not self.all_rows:
+            assert on == "test", "only a job with all_rows predicts other rows"
+            return PredictionBatch(plan.test_rows, plan.offsets, self.responses)
+        if on == "all":
+            rows = np.tile(np.arange(n_samples), len(plan))
+            return PredictionBatch(rows, self._offsets, self.responses)
+        rows, sizes = plan.test_rows, plan.test_sizes
+        if on == "train":
+            rows = np.concatenate([plan.train(i) for i in range(len(plan))])
+            sizes = plan.train_sizes
+        positions = np.repeat(np.arange(len(plan)) * n_samples, sizes) + rows
+        responses = {name: values[positions] for name, values in self.responses.items()}
+        return PredictionBatch(rows, offsets_of(sizes), responses)
+
+    def held_out(self) -> PredictionBatch:
+        """The test predictions of the fits that did not fail.
+
+        :meta private:
+        """
+        good = ~(self.failed | self.plan.tests_training_rows)
+        return self.predictions() if good.all() else self.predictions().segments(good)
+
+    def replace(self, **changes: Any) -> "PredictionRecord":
+        """A record with some arguments of the constructor changed.
+
+        :meta private:
+        """
+        arguments = inspect.signature(PredictionRecord).parameters
+        return PredictionRecord(**{k: getattr(self, k) for k in arguments} | changes)
+
+    def select_splits(self, splits: Any) -> "PredictionRecord":
+        """Some splits, by position, mask or slice; a slice copies no prediction.
+
+        :meta private:
+        """
+        chosen = np.arange(self.n_splits)[splits]
+        entries: Any
+        if isinstance(splits, slice) and splits.step is None:
+            entries = slice(*self._offsets[[chosen[0], chosen[-1] + 1]])
+        else:
+            entries, _ = gather_segments(self._offsets, chosen)
+        failed = np.flatnonzero(self.failed[chosen]).tolist()
+        return self.replace(
+            plan=self.plan.subset(splits),
+            responses={k: v[entries] for k, v in self.responses.items()},
+            live_scores={k: v[chosen] for k, v in self.live_scores.items()},
+            probed=self.probed and [self.probed[i] for i in chosen],
+            errors={i: self.errors[chosen[i]] for i in failed},
+            fit_times=self.fit_times[chosen],
+        )
+
+    def blocks(self) -> Iterator[tuple[slice, "PredictionRecord"]]:
+        """Runs of splits with their records, small enough for cheap temporaries.
+
+        :meta private:
+        """
+        size = max(1, int(_BLOCK_ENTRIES * self.n_splits // self._offsets[-1]))
+        if size >= self.n_splits:
+            yield slice(None), self
+            return
+        for start in range(0, self.n_splits, size):
+            splits = slice(start, start + size)
+            yield splits, self.select_splits(splits)
+
+    def split_scores(
+        self, metric: Metric, on: str = "test", skip: np.ndarray | None = None
+    ) -> np.ndarray:
+        """One score per split; NaN where it failed or is marked in `skip`.
+
+        :meta private:
+        """
+        good = ~self.failed if skip is None else ~(self.failed | skip)
+        scores = np.full(self.n_splits, np.nan)
+        for recorded in (
+            self.metrics if metric.requires_estimator and good.any() else ()
+        ):
+            if recorded.scorer is metric.scorer and recorded.params is metric.params:
+                return np.where(good, self.live_scores[recorded.name, on], np.nan)
+        for splits, block in self.blocks():
+            if (kept := good[splits]).any():
+                predictions = block.predictions(on)
+                scores[splits][kept] = metric.score(
+                    predictions if kept.all() else predictions.segments(kept)
+                )
+        return scores
+
+    def pooled_scores(self, metric: Metric) -> np.ndarray:
+        """One score per repetition, of the splits in it that did not fail.
+
+        :meta private:
+        """
+        plan, good = self.plan, ~self.failed
+        require_poolable(plan, metric)
+        repeat = np.unique(plan.repeat, return_inverse=True)[1]
+        sizes = np.bincount(repeat, plan.test_sizes * good).astype(np.intp)
+        scores = np.full(len(sizes), np.nan)
+        if good.any():
+            predictions = self.predictions()
+            predictions = predictions if good.all() else predictions.segments(good)
+            offsets = offsets_of(sizes[sizes > 0])
+            scores[sizes > 0] = metric.score(replace(predictions, offsets=offsets))
+        return scores
+
+    def error_summaries(self) -> list[str]:
+        """The type and first line of each failed split's error.
+
+        :meta private:
+        """
+        pattern = re.compile(r"^  .*\n(\S.*)", re.MULTILINE)
+        return [pattern.findall(text)[-1] for text in self.errors.values()]
+
+    def failure_notes(self) -> tuple[str, ...]:
+        """A result's note on the failed splits, if there are any.
+
+        :meta private:
+        """
+        if not self.errors:
+            return ()
+        if self.n_splits == 1:
+            return (f"{self._failed_fits()} failed: {self.error_summaries()[0]}",)
+        return (
+            f"{len(self.errors)} of {format_count(self.n_splits, 'fit')} of "
+            f"{self.name} failed and are left out. The first error: "
+            f"{self.error_summaries()[0]}",
+        )
+
+    def require_a_success(self) -> None:
+        """Refuse a record whose fits all failed.
+
+        :meta private:
+        """
+        if self.failed.all():
+            raise ValueError(
+                f"{self._failed_fits()} failed. The first error:\n\n{self.errors[0]}"
+            )
+
+    def _failed_fits(self) -> str:
+        if self.plan.is_resubstitution:
+            return f"The fit of {self.name} on all rows"
+        if self.n_splits == 1:
+            return f"The only fit of {self.name}"
+        return f"All {self.n_splits:,} fits of {self.name}"
+
+    def bind(self, scoring: Any, *, pos_label: Any = None) -> list[Metric]:
+        """The metrics of `scoring` on this record, with its weights; or a refusal.
+
+        :meta private:
+        """
+        params = {} if self.weights is None else {"sample_weight": self.weights}
+        routed = dict.fromkeys(name_scorers(scoring), params)
+        model = self.estimator
+        if model is None:
+            model = Replay(self.data, None, self.responses)
+        metrics = resolve_metrics(
+            scoring, model, self.data, routed, pos_label=pos_label
+        )
+        return [self._available(metric) for metric in metrics]
+
+    @property
+    def _offsets(self) -> np.ndarray:
+        return self.plan.entry_offsets(self.all_rows)
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        """The rows' weights in scoring.
+
+        :meta private:
+        """
+        return self.metrics[0].weights if self.metrics else self.data.sample_weight
+
+    def _available(self, metric: Metric) -> Metric:
+        """The metric in a form that this record can give, or a refusal."""
+        for recorded in self.metrics:
+            if recorded.scorer == metric.scorer and recorded.sign == metric.sign:
+                return replace(recorded, name=metric.name)
+        missing = [name for name in metric.responses if name not in self.responses]
+        if self.failed.all() or (metric.responses and not missing):
+            return metric
+        if missing and self.estimator is None:
+            held = " and ".join(_RESPONSE_WORDS[name] for name in self.responses)
+            raise ValueError(
+                f"{metric.name!r} needs {_RESPONSE_WORDS[missing[0]]} ({missing[0]}), "
+                f"but {self.name!r} has only {held}. Choose another metric, or a model "
+                "or predictions that have them."
+            )
+        raise ValueError(
+            f"{metric.name!r} needs {missing[0] if missing else 'the fitted model'}, "
+            f"which the record of {self.name!r} does not hold. evaluate keeps every "
+            "response of a model, for any metric afterwards. A scorer that reads the "
+            "fitted model must be in an evaluator's scoring= beforehand."
+        )
+
+
+def require_poolable(plan: Plan, metric: Metric) -> None:
+    """Refuse to score predictions of different fits together where that is unsound."""
+    metric.require_replay("Pooling the predictions of several splits")
+    if metric.ranks_rows and plan.test_sizes.max() == 1:
+        raise ValueError(
+            f"{metric.name} cannot be estimated by leave-one-out: one row has no "
+            "ranking, and pooling the scores of different fits is biased (a model that "
+            "knows only the class shares gets an AUC of 0). Use stratified k-fold, as "
+            "in ErrorEstimator(method='cv')."
+        )

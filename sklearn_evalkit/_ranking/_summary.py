@@ -1,0 +1,173 @@
+"""From the cells of a benchmark to its table, its tests and its ranking."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from .._predictions import Metric
+from .._splits import Plan
+from .._tables import ScoreTable
+from .._utils._result import format_count
+from .._utils._validation import warn
+from ._benchmark_result import BenchmarkResult
+from ._cells import Cell
+from ._rank import rank_models
+from ._ranking_result import RankingResult
+from ._rows import Row
+
+
+def summarize(
+    cells: Mapping[tuple[str, str], Cell],
+    rows: Mapping[str, Sequence[Row]],
+    plans: Mapping[str, Plan],
+    models: tuple[str, ...],
+    metrics: Sequence[Metric],
+    *,
+    control: str | None,
+    alpha: float,
+    n_resumed: int,
+) -> dict[str, BenchmarkResult]:
+    """The result of each metric, by name. `rows` has one for each metric."""
+    grid = {name: [cells[name, model] for model in models] for name in plans}
+    errors = {
+        name: {m: cell.error for m, cell in zip(models, row, strict=True) if cell.error}
+        for name, row in grid.items()
+        if any(cell.error for cell in row)
+    }
+    results, cautions = {}, []
+    for index, metric in enumerate(metrics):
+        own = {name: rows[name][index] for name in plans}
+        scores = {name: row.split_scores for name, row in own.items()}
+        spreads = np.array([_spreads(scores[name], plans[name]) for name in plans])
+        table = ScoreTable(
+            values=np.array([row.values for row in own.values()]),
+            spreads=None if np.isnan(spreads).all() else spreads,
+            models=models,
+            datasets=list(plans),
+            **_runs(scores, plans),
+        )
+        notes = _by_dataset({name: row.notes for name, row in own.items()})
+        notes += _error_notes(errors)
+        cautions += _by_dataset({name: row.cautions for name, row in own.items()})
+        pvalues = np.array([row.pvalues for row in own.values()])
+        wins = np.sum([row.beats for row in own.values()], axis=0)
+        gains = metric.signed_score(table.values)
+        ties = np.sum(pvalues > alpha, axis=0) * ~np.eye(len(models), dtype=bool)
+        ranked = table
+        if metric.target is not None:
+            ranked = ScoreTable(values=-gains, models=models, datasets=list(plans))
+            notes.append(f"The ranking is by the distance from {metric.target:g}.")
+        ranking = _rank(ranked, bool(metric.greater_is_better), control, alpha, notes)
+        results[metric.name] = BenchmarkResult(
+            **metric.result_fields,
+            table=table,
+            ranking=ranking,
+            split_scores=scores,
+            fit_times=np.array([[c.fit_time for c in row] for row in grid.values()]),
+            pvalues=pvalues,
+            wins=wins,
+            ties=ties,
+            losses=wins.T,
+            control=control,
+            alpha=alpha,
+            errors=errors,
+            n_resumed=n_resumed,
+            notes=tuple(notes),
+            _designs=tuple(dict.fromkeys(plan.describe() for plan in plans.values())),
+        )
+    for caution in dict.fromkeys(cautions):
+        warn(caution)
+    return results
+
+
+def _spreads(scores: np.ndarray, plan: Plan) -> np.ndarray:
+    # Bootstrap632 mixes two kinds of split, so their spread means nothing.
+    if scores.shape[1] < 2 or plan.tests_training_rows.any():
+        return np.full(len(scores), np.nan)
+    return scores.std(axis=1, ddof=1)
+
+
+def _runs(
+    scores: Mapping[str, np.ndarray], plans: Mapping[str, Plan]
+) -> dict[str, Any]:
+    """The score of each split, where these are runs of one kind."""
+    n_runs = max(rows.shape[1] for rows in scores.values())
+    if n_runs < 2 or any(plan.tests_training_rows.any() for plan in plans.values()):
+        return {}
+    n_models = len(next(iter(scores.values())))
+    runs = np.full((len(scores), n_models, n_runs), np.nan)
+    for padded, rows in zip(runs, scores.values(), strict=True):
+        padded[:, : rows.shape[1]] = np.where(np.isfinite(rows), rows, np.nan)
+    if not all(map(_is_resampled, plans.values())):
+        return {"runs": runs}
+    sizes = [
+        (plan.test_sizes.mean(), plan.train_sizes.mean()) for plan in plans.values()
+    ]
+    return {"runs": runs, "test_size": [test / (test + train) for test, train in sizes]}
+
+
+def _is_resampled(plan: Plan) -> bool:
+    return (plan.is_kfold or plan.is_holdout) and len(plan) > 1
+
+
+def _by_dataset(notes: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each note once, after the names of the data sets that it is about."""
+    datasets_of: dict[str, list[str]] = {}
+    for name, own in notes.items():
+        for note in own:
+            datasets_of.setdefault(note, []).append(repr(name))
+    return [f"{', '.join(names)}: {note}" for note, names in datasets_of.items()]
+
+
+def _error_notes(errors: Mapping[str, Mapping[str, str]]) -> list[str]:
+    failed = [(name, model) for name, row in errors.items() for model in row]
+    if not failed:
+        return []
+    name, model = failed[0]
+    return [
+        f"No score for {format_count(len(failed), 'failed cell')}; the first is "
+        f"{model!r} on {name!r}. See errors[{name!r}][{model!r}] for its traceback."
+    ]
+
+
+def _rank(
+    table: ScoreTable,
+    greater_is_better: bool,
+    control: str | None,
+    alpha: float,
+    notes: list[str],
+) -> RankingResult | None:
+    """Rank the models that have scores. A refusal must not lose the finished run."""
+    scored = ~np.isnan(table.values).all(axis=0)
+    try:
+        if not scored.all():
+            absent = ", ".join(map(repr, compress(table.models, ~scored)))
+            notes.append(f"Not ranked, for failing on every data set: {absent}.")
+            if control is not None and not scored[table.models.index(control)]:
+                raise ValueError("The control has no scores.")
+            if not scored.any():
+                return None
+            table = replace(
+                table,
+                values=table.values[:, scored],
+                runs=None if table.runs is None else table.runs[:, scored],
+                spreads=None if table.spreads is None else table.spreads[:, scored],
+                models=list(compress(table.models, scored)),
+            )
+        ranking = rank_models(
+            table,
+            greater_is_better=greater_is_better,
+            omnibus="skillings_mack"
+            if np.isnan(table.values).any()
+            else "iman_davenport",
+            control=control,
+            alpha=alpha,
+        )
+    except ValueError as error:
+        notes.append(f"There is no ranking. {error}")
+        return None
+    notes += ranking.notes
+    return ranking

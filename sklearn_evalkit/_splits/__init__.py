@@ -1,0 +1,59 @@
+"""The data, the plan of its splits, and the kind of design that they form."""
+
+from .._data._dataset import Dataset, check_weights, make_data
+from ._defaults import AllRows, DefaultPlan, Folds, Forward, Holdouts, OneOut, Resamples
+from ._designs import FORWARD, HOLDOUT, OTHER, Design, design_named
+from ._forward import forward_cv_within, named_times
+from ._halves import half_means, halves_plan
+from ._plan import Plan, gather_segments, offsets_of, plan_from_folds, plan_from_rows
+from ._planning import (
+    bootstrap_plan,
+    holdout_plan,
+    kfold_plan,
+    loo_plan,
+    plan_from_cv,
+    rarest_class,
+    require_scorable_splits,
+    resubstitution_plan,
+    splits_a_group,
+    splits_lacking_a_class,
+)
+from ._recognition import plan_from_splits
+
+__all__ = [
+    "FORWARD",
+    "HOLDOUT",
+    "OTHER",
+    "AllRows",
+    "Dataset",
+    "DefaultPlan",
+    "Design",
+    "Folds",
+    "Forward",
+    "Holdouts",
+    "OneOut",
+    "Plan",
+    "Resamples",
+    "bootstrap_plan",
+    "check_weights",
+    "design_named",
+    "forward_cv_within",
+    "gather_segments",
+    "half_means",
+    "halves_plan",
+    "holdout_plan",
+    "kfold_plan",
+    "loo_plan",
+    "make_data",
+    "named_times",
+    "offsets_of",
+    "plan_from_cv",
+    "plan_from_folds",
+    "plan_from_rows",
+    "plan_from_splits",
+    "rarest_class",
+    "require_scorable_splits",
+    "resubstitution_plan",
+    "splits_a_group",
+    "splits_lacking_a_class",
+]

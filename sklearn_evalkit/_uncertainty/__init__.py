@@ -1,0 +1,72 @@
+"""From records to an estimate, a standard error, degrees of freedom and a transform.
+
+::
+
+    record, metric -> Average -> Contributions -> a variance estimator -> Inference
+
+Intervals, tests, margins, posteriors and the one-standard-error band are all read off
+an `Estimate`, so they cannot disagree. Nothing here fits a model or warns.
+"""
+
+from ._adaptive_t import too_few_groups
+from ._averaging import (
+    Average,
+    has_groups,
+    mean_score,
+    must_pool,
+    pools_ranks,
+    should_pool,
+    undefined_notes,
+    unscorable,
+    with_estimand,
+)
+from ._contributions import Contributions
+from ._estimate import Estimate, no_interval
+from ._estimators import HeldOutScore, infer, infer_contributions
+from ._fold_scores import from_split_scores
+from ._jackknife import is_cheap
+from ._paired_bootstrap import PairedResamples
+from ._published import (
+    conservative_t,
+    conservative_z,
+    corrected_t,
+    is_much_narrower,
+    nested_cv,
+    wald,
+)
+from ._small_samples import allow_for_few_errors, small_class_cautions
+from ._test_set import on_test_set
+from ._transforms import Given, Transform
+
+__all__ = [
+    "Average",
+    "Contributions",
+    "Estimate",
+    "Given",
+    "HeldOutScore",
+    "PairedResamples",
+    "Transform",
+    "allow_for_few_errors",
+    "conservative_t",
+    "conservative_z",
+    "corrected_t",
+    "from_split_scores",
+    "has_groups",
+    "infer",
+    "infer_contributions",
+    "is_cheap",
+    "is_much_narrower",
+    "mean_score",
+    "must_pool",
+    "nested_cv",
+    "no_interval",
+    "on_test_set",
+    "pools_ranks",
+    "should_pool",
+    "small_class_cautions",
+    "too_few_groups",
+    "undefined_notes",
+    "unscorable",
+    "wald",
+    "with_estimand",
+]

@@ -1,0 +1,210 @@
+"""From a record's test sets to one number, and what that number estimates."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from .._predictions import Metric, PredictionRecord
+from .._splits import Dataset, Plan, splits_lacking_a_class
+from .._utils._validation import check_option
+from .._utils._warnings import capture_warnings
+
+
+def with_estimand(metric: Metric, estimand: str) -> Metric:
+    """The metric in which each row, or each group, counts once."""
+    check_option("estimand", estimand, ["auto", "rows", "groups"])
+    groups = metric.data.group_codes
+    if estimand != "groups":
+        return metric if estimand == "auto" else replace(metric, estimand=estimand)
+    if groups is None:
+        raise ValueError('estimand="groups" needs groups. Pass them, or leave it out.')
+    if not metric.takes_weights:
+        raise ValueError(
+            f'estimand="groups" weights each row by its share of its group, but '
+            f"{metric.name!r} takes no sample_weight. Give it that parameter."
+        )
+    weights = np.ones(len(groups)) if metric.weights is None else metric.weights
+    totals = np.bincount(groups, weights)[groups]
+    shares = np.divide(weights, totals, out=np.zeros(len(groups)), where=totals > 0)
+    params = metric.params | {"sample_weight": shares}
+    return replace(metric, params=params, estimand=estimand)
+
+
+def has_groups(plan: Plan, metric: Metric) -> bool:
+    """Whether the independent units are groups of several rows."""
+    data = metric.data
+    return data.units.count < data.n_samples and not plan.design.ordered
+
+
+def _follows_estimand(plan: Plan, metric: Metric) -> bool:
+    """An explicit `cv` keeps scikit-learn's mean over folds, unless one is named."""
+    return has_groups(plan, metric) and (plan.is_default or metric.estimand != "auto")
+
+
+def must_pool(plan: Plan, metric: Metric) -> bool:
+    """Whether a mean over folds would mean nothing."""
+    is_fitted = metric.target is not None or metric.n_fitted > 0
+    return plan.design.one_row_out or (is_fitted and plan.design.partitions)
+
+
+def pools_ranks(plan: Plan, data: Dataset) -> bool:
+    """Whether the folds are alike enough to rank the scores of their fits together."""
+    is_of_folds = plan.design.partitions and not plan.leaves_one_unit_out(data)
+    return plan.is_default and is_of_folds
+
+
+def should_pool(plan: Plan, metric: Metric) -> bool:
+    """Whether the default scores each repeat's predictions together."""
+    if must_pool(plan, metric):
+        return True
+    if not plan.design.partitions:
+        return False
+    if metric.ranks_rows:
+        return metric.pooled and pools_ranks(plan, metric.data)
+    has_formula = metric.formula is not None and not metric.grows_with_rows
+    by_estimand = has_formula and _follows_estimand(plan, metric)
+    return by_estimand or (plan.is_default and metric.pooled)
+
+
+def unscorable(plan: Plan, metric: Metric) -> np.ndarray:
+    """A mask of the splits on whose test set the metric is undefined."""
+    if metric.needs_every_class:
+        return splits_lacking_a_class(plan, metric.data)
+    return plan.test_sizes < (2 if metric.needs_two_rows else 1)
+
+
+def mean_score(
+    scores: np.ndarray, metric: Metric, weights: np.ndarray | None = None
+) -> float:
+    """The mean over the splits that have a score."""
+    kept = ~np.isnan(scores)
+    if not kept.any() or not np.isfinite(scores[kept]).all():
+        cause = metric.why_undefined(
+            "Check the scorer, or pass a cv with larger test sets."
+        )
+        raise ValueError(
+            f"{metric.name!r} is NaN on every split, or infinite on some, so it has no "
+            f"mean. {cause}"
+        )
+    kept_weights = None if weights is None else weights[kept]
+    return float(np.average(scores[kept], weights=kept_weights))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Average:
+    """One model's held-out score. `by_size` lets larger test sets count for more."""
+
+    record: PredictionRecord
+    metric: Metric
+    pooled: bool
+    by_size: bool
+
+    @classmethod
+    def of(
+        cls, record: PredictionRecord, metric: Metric, pooled: bool | None = None
+    ) -> Self:
+        """The default average, or with `pooled` exactly that kind."""
+        plan = record.plan
+        if pooled is not None:
+            return cls(record, metric, pooled or must_pool(plan, metric), False)
+        by_size = _follows_estimand(plan, metric) and plan.design.holds_out
+        by_size = by_size and not metric.grows_with_rows
+        return cls(record, metric, should_pool(plan, metric), by_size)
+
+    @cached_property
+    def split_scores(self) -> np.ndarray | None:
+        """NaN where a split has none; None if they are too small to be scored alone."""
+        plan, metric, skip = self.record.plan, self.metric, None
+        if plan.design.resamples:
+            skip = unscorable(plan, metric)
+        elif self.pooled and not metric.pointwise:
+            if plan.design.one_row_out or unscorable(plan, metric).any():
+                return None
+            with capture_warnings():  # the estimate does not rest on single folds
+                return self.record.split_scores(metric)
+        return self.record.split_scores(metric, skip=skip)
+
+    @cached_property
+    def value(self) -> float:
+        record, metric = self.record, self.metric
+        if self.pooled:
+            return mean_score(record.pooled_scores(metric), metric)
+        if self.pools_test_sets:
+            return mean_score(_score_of_all(record, metric), metric)
+        assert self.split_scores is not None
+        sizes = None
+        if self.by_size:
+            plan = record.plan
+            weights = None if metric.weights is None else metric.weights[plan.test_rows]
+            sizes = np.bincount(plan.split_of_row, weights)
+        mean = mean_score(self.split_scores, metric, sizes)
+        return self._mean_of_rows() if self.is_by_row else mean
+
+    @property
+    def pools_test_sets(self) -> bool:
+        """Whether all are scored as one: a curve or a slope on each would be noise."""
+        metric, is_holdout = self.metric, self.record.plan.is_holdout
+        return bool(metric.n_fitted) or (metric.target is not None and is_holdout)
+
+    @property
+    def is_by_row(self) -> bool:
+        """Whether each row's losses are averaged first: the leave-one-out bootstrap."""
+        return self.record.plan.design.resamples and self.metric.pointwise
+
+    def describe(self) -> str:
+        """What a reader must know of the averaging, or nothing."""
+        plan, metric = self.record.plan, self.metric
+        parts = []
+        if has_groups(plan, metric) and np.ptp(np.bincount(metric.data.units.of_row)):
+            counted = "groups" if metric.estimand == "groups" else "rows"
+            if plan.design.partitions and not (self.pooled or self.by_size):
+                counted = "groups" if plan.leaves_one_unit_out(metric.data) else "folds"
+            parts.append(f"{counted} count equally")
+        if self.pooled and not metric.pointwise and not plan.design.one_row_out:
+            parts.append("pooled")
+        return ", ".join(parts)
+
+    def gap_from_pooling(self) -> float:
+        """How far a mean over splits lies from the pooled score, if biased."""
+        record, metric = self.record, self.metric
+        is_unknown = metric.formula is None and not metric.ranks_rows
+        may_be_biased = metric.pooled or (is_unknown and bool(metric.responses))
+        if self.pooled or metric.grows_with_rows or not may_be_biased:
+            return 0.0
+        with capture_warnings():
+            if record.plan.design.partitions:
+                return self.value - float(np.nanmean(record.pooled_scores(metric)))
+            if record.plan.is_holdout:
+                return self.value - float(_score_of_all(record, metric)[0])
+        return 0.0
+
+    def _mean_of_rows(self) -> float:
+        metric, n_rows = self.metric, self.metric.data.n_samples
+        totals, counts = np.zeros((2, n_rows))
+        for _, block in self.record.blocks():
+            if not block.failed.all():
+                tested = block.held_out()
+                totals += np.bincount(tested.rows, metric.row_values(tested), n_rows)
+                counts += np.bincount(tested.rows, minlength=n_rows)
+        seen = counts > 0
+        weights = None if metric.weights is None else metric.weights[seen]
+        return float(np.average(totals[seen] / counts[seen], weights=weights))
+
+
+def _score_of_all(record: PredictionRecord, metric: Metric) -> np.ndarray:
+    return metric.score(record.held_out().take(slice(None)))
+
+
+def undefined_notes(
+    scores: np.ndarray, record: PredictionRecord, metric: Metric
+) -> tuple[str, ...]:
+    """A note on the splits that were fitted and yet have no score."""
+    count = np.count_nonzero(np.isnan(scores) & ~record.failed)
+    if not count:
+        return ()
+    return (
+        f"{metric.name} is undefined on {count} of the {len(scores)} test sets, which "
+        "are left out.",
+    )

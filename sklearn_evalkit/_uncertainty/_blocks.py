@@ -1,0 +1,135 @@
+"""The variance of a score over time, whose independent units are long stretches."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._predictions import Metric, PredictionRecord
+from .._splits import Plan, named_times
+from .._utils._result import format_count
+from ..stats._interval_result import Bounds
+from ..stats._time_series import (
+    FEWEST_EFFECTIVE_TIMES,
+    Timeline,
+    block_standard_error,
+    block_starts,
+    effective_length,
+    is_dependent,
+)
+from ._contributions import Contributions
+from ._estimate import Estimate, no_interval
+from ._transforms import Log, Logit, Transform, on_scale
+
+# One model's losses are skewed, and share the luck of its training rows. Both mostly
+# cancel in a difference. The factor was chosen by simulation.
+_ONE_MODEL_FACTOR = 1.5
+
+_COVERS = "the mean score over time"
+_STABLE = (
+    "This assumes a stable process: a lasting change in the data is not allowed for."
+)
+LOOKS_LIKE_A_SERIES = (
+    "The test rows all come after the training rows, and neighbouring errors are "
+    "dependent, so they are taken for a time series."
+)
+
+
+def blocks(parts: Contributions) -> Estimate:
+    """A t on the means of a few blocks of time; rows of one time are combined first."""
+    ranks, totals, weights = _by_time(parts)
+    if len(ranks) < 2:
+        return no_interval(
+            "a single time was tested, and 2 are needed.", parts.estimate
+        )
+    starts, names = block_starts(totals), named_times(parts.plan, parts.data.groups)
+    error = block_standard_error(totals, weights, starts)
+    found = Estimate(
+        estimate=parts.estimate,
+        standard_error=error,
+        df=len(starts) - 1,
+        bounds=parts.bounds,
+        method=f"t over {len(starts)} blocks of time",
+        covers=_COVERS,
+        notes=(_STABLE,),
+        cautions=_dependence_cautions(totals, parts.plan),
+        timeline=Timeline(
+            ranks if names is None else names[ranks],
+            parts.estimate + totals / weights,
+            weights,
+            starts,
+        ),
+    )
+    if parts.metric is None:
+        return found
+    error *= _ONE_MODEL_FACTOR
+    return replace(found, standard_error=error, transform=_transform(parts.metric))
+
+
+def blocks_of_splits(
+    scores: np.ndarray, plan: Plan, metric: Metric, estimate: float, bounds: Bounds
+) -> Estimate:
+    """The same where only each split's score is known; NaN where it has none."""
+    assert plan.times is not None
+    splits = np.flatnonzero(~np.isnan(scores))
+    rows = plan.test_rows[plan.offsets[splits]]
+    return blocks(
+        Contributions(
+            data=metric.data,
+            plan=plan,
+            estimate=estimate,
+            values=scores[splits],
+            weights=np.full(len(splits), 1 / len(splits)),
+            rows=rows,
+            splits=splits,
+            units=plan.times[rows],
+            bounds=bounds,
+        )
+    )
+
+
+def shows_dependence(parts: Contributions | None) -> bool:
+    """Whether the values of neighbouring times are alike."""
+    return parts is not None and is_dependent(_by_time(parts)[1])
+
+
+def errors_show_dependence(records: list[PredictionRecord]) -> bool:
+    """The same of the regressors' mean signed error, on one test set."""
+    data, tested = records[0].data, [record.held_out() for record in records]
+    if data.task != "regressor" or any("predict" not in t.responses for t in tested):
+        return False
+    errors = [t.responses["predict"].ravel() - data.y[t.rows].ravel() for t in tested]
+    by_row = np.reshape(errors, (len(records), len(tested[0].rows), -1)).mean((0, 2))
+    return shows_dependence(Contributions.of_values(records[0], by_row))
+
+
+def _by_time(parts: Contributions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The tested times' ranks, with the sum of deviations and of weights in each."""
+    weights = np.bincount(parts.units, parts.weights)
+    ranks = np.flatnonzero(weights)
+    return ranks, np.bincount(parts.units, parts.deviations)[ranks], weights[ranks]
+
+
+def _transform(metric: Metric) -> Transform:
+    if metric.target is not None:
+        return on_scale(metric.scale)
+    return (Transform(), Log(), Logit())[int(np.isfinite(metric.bounds).sum())]
+
+
+def _dependence_cautions(totals: np.ndarray, plan: Plan) -> tuple[str, ...]:
+    length, tested = effective_length(totals), format_count(len(totals), "time")
+    if length >= FEWEST_EFFECTIVE_TIMES:
+        return ()
+    if len(totals) < FEWEST_EFFECTIVE_TIMES:
+        assert plan.times is not None
+        if len(np.unique(plan.times[plan.test_rows])) >= FEWEST_EFFECTIVE_TIMES:
+            return ()  # only the scores of a few long test sets are known
+        cause = f"With only {tested} tested, their dependence cannot be checked"
+    else:
+        cause = (
+            f"The losses are too dependent over time for any method: the {tested} "
+            f"tested are worth about {max(int(length), 1)} independent ones"
+        )
+    return (
+        f"{cause}, so an interval may be too narrow and a p-value too small. Test on a "
+        "longer period.",
+    )

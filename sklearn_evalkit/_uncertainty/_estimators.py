@@ -1,0 +1,185 @@
+"""The table of variance estimators, and the way from records to one of them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from .._predictions import Metric, PredictionRecord
+from .._splits import FORWARD
+from .._utils._result import format_number
+from ._adaptive_t import resampled
+from ._averaging import Average
+from ._blocks import (
+    LOOKS_LIKE_A_SERIES,
+    blocks,
+    errors_show_dependence,
+    shows_dependence,
+)
+from ._contributions import Contributions
+from ._estimate import Estimate, no_interval
+from ._fold_scores import NO_DESIGN, TOO_FEW_SPLITS, from_split_scores
+from ._small_samples import allow_for_few_errors, fewest_of_a_class, lone_tree_cautions
+from ._test_set import on_test_set
+
+_ENOUGH_TESTS_OF_A_ROW, _FEW_PREDICTIONS = 15, 2**18
+
+# A design names its row, in its `variance`.
+VARIANCE_ESTIMATORS: dict[str, Callable[[Contributions], Estimate]] = {
+    "resampled": resampled,
+    "blocks": blocks,
+}
+
+
+def infer(
+    record: PredictionRecord,
+    metric: Metric,
+    *,
+    pooled: bool | None = None,
+    seed: int = 0,
+) -> Estimate:
+    """One model's held-out score, by the default rule of its design."""
+    return HeldOutScore.of(record, metric, pooled).infer(seed)
+
+
+def infer_contributions(parts: Contributions) -> Estimate:
+    """Apply the variance estimator of the plan's design."""
+    if (name := parts.plan.design.variance) is None:
+        return no_interval(NO_DESIGN, parts.estimate)
+    return VARIANCE_ESTIMATORS[name](parts)
+
+
+def _thinned(average: Average) -> Average:
+    """Of many large resamples or holdouts, the first ones tell the variance as well."""
+    plan = average.record.plan
+    enough = max(_ENOUGH_TESTS_OF_A_ROW * plan.n_samples, _FEW_PREDICTIONS)
+    if plan.design.has_folds or len(plan.test_rows) <= enough:
+        return average
+    first = slice(0, int(np.searchsorted(plan.offsets, enough)))
+    return replace(average, record=average.record.select_splits(first))
+
+
+class HeldOutScore(Average):
+    """An average with its uncertainty, alone or against another model's."""
+
+    @cached_property
+    def contributions(self) -> Contributions | None:
+        """None where only the scores of whole splits can be had."""
+        metric = self.metric
+        has_parts = bool(metric.responses) and fewest_of_a_class(metric)[1] >= 2
+        if not (has_parts or self.record.plan.design.ordered):
+            return None
+        parts = replace(Contributions.of(_thinned(self._distinct)), estimate=self.value)
+        return parts if np.isfinite(parts.values).all() else None
+
+    def infer(self, seed: int = 0) -> Estimate:
+        """This score, by the default rule of its design."""
+        record, metric = self._distinct.record, self.metric
+        if record.plan.design.variance is None:
+            return no_interval(NO_DESIGN, self.value)
+        if len(record.plan) == 1 and record.plan.design.resamples:
+            return no_interval(TOO_FEW_SPLITS, self.value)
+        if self.looks_like_a_series():
+            return self._over_time.infer(seed).noting(LOOKS_LIKE_A_SERIES)
+        if len(record.plan) == 1 and record.plan.is_holdout:
+            if not metric.responses:
+                reason = f"{metric.name} needs the fitted model, and has one value."
+                return no_interval(reason, self.value)
+            return on_test_set(record, metric, self.value, seed)
+        scores = self._distinct.split_scores
+        found = self._infer(
+            self.contributions, lambda: scores, self.value, metric.bounds
+        )
+        found = allow_for_few_errors(found, metric, record.held_out())
+        found = found.cautioning(*lone_tree_cautions(record))
+        return self._with_pooling_caution(found, self.gap_from_pooling())
+
+    def minus(self, other: "HeldOutScore") -> Estimate:
+        """This score less another on the same splits.
+
+        Of a metric with a target, it is the difference of the distances from that.
+        """
+        if self.looks_like_a_series(other):
+            return self._over_time.minus(other._over_time).noting(LOOKS_LIKE_A_SERIES)
+        metric, sides = self.metric, (self, other)
+        a, b = (side.contributions for side in sides)
+        if a is not None and b is not None and metric.target is not None:
+            a, b = a.distance_from(metric.target), b.distance_from(metric.target)
+        parts = None
+        if a is not None and b is not None and np.array_equal(a.units, b.units):
+            parts = a - b
+
+        def differences() -> np.ndarray | None:
+            first, second = (side._distinct.split_scores for side in sides)
+            if first is None or second is None:
+                return None
+            return metric.distance(first) - metric.distance(second)
+
+        gap = float(metric.distance(self.value) - metric.distance(other.value))
+        width = metric.bounds[1] - metric.bounds[0]
+        found = self._infer(parts, differences, gap, (-width, width))
+        found = found.cautioning(*lone_tree_cautions(self.record, other.record))
+        bias = self.gap_from_pooling() - other.gap_from_pooling()
+        return self._with_pooling_caution(found, bias)
+
+    def looks_like_a_series(self, other: "HeldOutScore | None" = None) -> bool:
+        """Whether this is a holdout of the last rows, and its losses are dependent.
+
+        Given another model's score, it is their differences that count. A regression's
+        signed errors count too, since a loss keeps only part of their dependence.
+        """
+        plan = self.record.plan
+        if plan.times is None or plan.design.ordered:
+            return False
+        parts = self._over_time.contributions
+        if other is not None:
+            theirs = other._over_time.contributions
+            parts = None if parts is None or theirs is None else parts - theirs
+        records = [side._over_time.record for side in (self, other) if side is not None]
+        return shows_dependence(parts) or errors_show_dependence(records)
+
+    @cached_property
+    def _over_time(self) -> "HeldOutScore":
+        plan = replace(self.record.plan, design=FORWARD)
+        return replace(self, record=self.record.replace(plan=plan))
+
+    @property
+    def _distinct(self) -> Average:
+        """Without copies of earlier repeats, which would pass for more evidence."""
+        # Caching `self` would make a cycle, and keep its arrays until a collection.
+        return self._without_copies if self.record.plan.copies.any() else self
+
+    @cached_property
+    def _without_copies(self) -> Average:
+        return replace(self, record=self.record.select_splits(~self.record.plan.copies))
+
+    def _infer(
+        self,
+        parts: Contributions | None,
+        split_scores: Callable[[], np.ndarray | None],
+        estimate: float,
+        bounds: tuple[float, float],
+    ) -> Estimate:
+        found = None if parts is None else infer_contributions(parts)
+        if found is not None and parts is not None and not parts.is_nonsmooth:
+            return found
+        plan, metric = self._distinct.record.plan, self.metric
+        if (scores := split_scores()) is None:
+            reason = f"too few rows, or too few of a class, for {metric.name}."
+            return found or no_interval(reason, estimate)
+        coarse = from_split_scores(scores, plan, metric, estimate, bounds)
+        if found is None or coarse.standard_error > found.standard_error:
+            return coarse
+        return found
+
+    def _with_pooling_caution(self, found: Estimate, gap: float) -> Estimate:
+        if not abs(gap) > found.standard_error / 2 > 0:
+            return found
+        parts = "folds" if self.record.plan.design.partitions else "test sets"
+        return found.cautioning(
+            f"A mean of {self.metric.name} over small {parts} is biased: it gives "
+            f"{format_number(found.estimate)}, and pooling their predictions "
+            f"gives {format_number(found.estimate - gap)}. Built-in metrics are pooled "
+            "with cv=None, and any metric by CVMethod(pooled=True)."
+        )

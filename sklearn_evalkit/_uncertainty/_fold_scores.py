@@ -1,0 +1,66 @@
+"""The variance where only the score of each split is known."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._predictions import Metric
+from .._splits import Plan
+from ..stats._interval_result import Bounds
+from ..stats._one_model._resampling_intervals import EXPECTED_SCORE
+from ..stats._standard_errors import corrected_standard_error
+from ._adaptive_t import effective_count, too_few_groups
+from ._averaging import has_groups
+from ._blocks import blocks_of_splits
+from ._estimate import Estimate, no_interval
+
+TOO_FEW_SPLITS = "fewer than 2 splits have a score."
+NO_DESIGN = (
+    "these splits form no standard design, so the dependence between their scores is "
+    "unknown."
+)
+BLIND_SPOT = (
+    "Only the scores of whole splits are known. Stratified splits hide the variance "
+    "that comes from the class shares, so the uncertainty may be understated, most of "
+    "all between models that trade sensitivity for specificity."
+)
+
+
+def from_split_scores(
+    scores: np.ndarray, plan: Plan, metric: Metric, estimate: float, bounds: Bounds
+) -> Estimate:
+    """The conservative t, which takes no credit for testing a row more than once.
+
+    `scores` are one model's, or the differences of two; NaN where there is none.
+    """
+    if plan.design.ordered and not np.isnan(scores).all():
+        return blocks_of_splits(scores, plan, metric, estimate, bounds)
+    if not plan.design.exchangeable:
+        return no_interval(NO_DESIGN, estimate)
+    scores = scores[~np.isnan(scores)]
+    if len(scores) < 2:
+        return no_interval(TOO_FEW_SPLITS, estimate)
+    n_test = plan.test_sizes.mean()
+    n_train = (
+        plan.n_samples - n_test if plan.design.resamples else plan.train_sizes.mean()
+    )
+    uncredited = max(n_test / plan.n_samples - 1 / len(scores), 0)
+    found = Estimate(
+        estimate=estimate,
+        standard_error=corrected_standard_error(
+            scores, 1, n_test / n_train + uncredited
+        ),
+        df=len(scores) - 1,
+        bounds=bounds,
+        method="conservative t",
+        covers=EXPECTED_SCORE,
+        notes=(BLIND_SPOT,) if metric.data.is_classifier else (),
+    )
+    if not has_groups(plan, metric):
+        return found
+    shares = np.bincount(
+        metric.data.units.of_row[plan.test_rows], 1 / plan.test_sizes[plan.split_of_row]
+    )
+    return too_few_groups(shares, estimate) or replace(
+        found, df=round(min(len(scores), effective_count(shares)) - 1, 6)
+    )
