@@ -118,7 +118,7 @@ class Assembly:
         if isinstance(proposal, str):
             self.reason = proposal
             return
-        split = int(proposal.vouched.argmax())
+        split = int(proposal.exact.argmax())
         with capture_warnings() as raised:
             fit_spec = WorkerJob(job, keep_going=True)
             (outcome,) = fit_splits(job.data, fit_spec, job.plan.subset([split]))
@@ -133,7 +133,7 @@ class Assembly:
         ):
             self.reason = f"the {proposal.name} shortcut disagreed with a real fit"
         else:
-            self.paths[proposal.name], self.pending = None, ~proposal.vouched
+            self.paths[proposal.name], self.pending = None, ~proposal.exact
             self.reason = proposal.reason if self.pending.any() else ""
             self.responses = {
                 name: proposal.responses[name] for name in outcome.responses

@@ -21,8 +21,7 @@ from ._job import Job
 from ._pool import count_workers, map_tasks, runs_here
 from ._progress import progress_bar
 from ._resuming import Journal
-from ._sharing import fit_team
-from ._teams import Member, form_teams
+from ._shared_steps import Member, fit_group, group_pipelines
 from ._worker import Outcome, WorkerJob
 
 # Enough chunks to even out slow splits and move a bar, few enough to cost nothing.
@@ -63,7 +62,7 @@ def iter_records(
     journal = Journal(checkpoint, jobs, n_jobs) if checkpoint else None
     peers: dict[tuple[int, int], tuple[list[Any], dict[Any, Any]]] = {}
     for job in jobs:
-        peers.setdefault(_ground(job), ([], {}))[0].append(job.model.estimator)
+        peers.setdefault(_data_and_plan(job), ([], {}))[0].append(job.model.estimator)
 
     failures: Counter[str] = Counter()
     n_splits = sum(len(job.plan) for job in jobs)
@@ -73,7 +72,7 @@ def iter_records(
             assembly = Assembly(job)
             is_resumed = journal is not None and journal.restore(assembly)
             if shortcuts and not is_resumed:
-                assembly.try_shortcut(*peers[_ground(job)])
+                assembly.try_shortcut(*peers[_data_and_plan(job)])
                 if journal:
                     journal.save(assembly, np.flatnonzero(~assembly.pending))
             splits = assembly.distinct_pending()
@@ -85,17 +84,17 @@ def iter_records(
         peers.clear()
 
         waiting = {index: splits for index, (_, splits) in unfinished.items()}
-        recipes = {index: WorkerJob(jobs[index], keep_going) for index in waiting}
+        fit_specs = {index: WorkerJob(jobs[index], keep_going) for index in waiting}
         # A worker elsewhere can hand a fit over only by ending its task.
         one_by_one = journal is not None and not runs_here(n_jobs)
         if journal and not one_by_one:
             for index, (assembly, splits) in unfinished.items():
                 in_turn = iter(splits.tolist())
-                recipes[index].report = partial(_add_next, journal, assembly, in_turn)
-        teams = form_teams(jobs, recipes, shortcuts)
-        chunks = list(_cut(jobs, teams, waiting, n_workers, verbose, one_by_one))
+                fit_specs[index].report = partial(_add_next, journal, assembly, in_turn)
+        groups = group_pipelines(jobs, fit_specs, shortcuts)
+        chunks = list(_cut(jobs, groups, waiting, n_workers, verbose, one_by_one))
         tasks = [chunk.task for chunk in chunks]
-        for key, outcomes in map_tasks(fit_team, tasks, n_jobs):
+        for key, outcomes in map_tasks(fit_group, tasks, n_jobs):
             chunk = chunks[key]
             for index, splits, made in zip(
                 chunk.jobs, chunk.splits, outcomes, strict=True
@@ -143,7 +142,7 @@ def check_error_score(error_score: Any) -> bool:
     )
 
 
-def _ground(job: Job) -> tuple[int, int]:
+def _data_and_plan(job: Job) -> tuple[int, int]:
     """Jobs on the same data and plan can share a shortcut's work."""
     return id(job.data), id(job.plan)
 
@@ -158,22 +157,22 @@ class _Chunk(NamedTuple):
 
 def _cut(
     jobs: Sequence[Job],
-    teams: list[dict[int, Member]],
+    groups: list[dict[int, Member]],
     waiting: dict[int, np.ndarray],
     n_workers: int,
     verbose: int,
     one_by_one: bool,
 ) -> Iterator[_Chunk]:
-    """Cut each team's splits into tasks of about equal size."""
+    """Cut each group's splits into tasks of about equal size."""
     n_tasks = max(
         _CHUNKS_PER_WORKER * n_workers if n_workers > 1 else 1,
         _CHUNKS_PER_BAR if verbose else 1,
     )
     n_fits = sum(map(len, waiting.values()))
-    for team in teams:
-        job, members = jobs[next(iter(team))], tuple(team.values())
-        wanted = np.zeros((len(team), len(job.plan)), dtype=bool)
-        for row, index in zip(wanted, team, strict=True):
+    for group in groups:
+        job, members = jobs[next(iter(group))], tuple(group.values())
+        wanted = np.zeros((len(group), len(job.plan)), dtype=bool)
+        for row, index in zip(wanted, group, strict=True):
             row[waiting[index]] = True
         splits = np.flatnonzero(wanted.any(axis=0))
         n_chunks = n_tasks * wanted.sum() / n_fits
@@ -185,7 +184,7 @@ def _cut(
         for part in np.array_split(splits, n_chunks):
             plan = job.plan if len(part) == len(job.plan) else job.plan.subset(part)
             task = job.data, members, plan, wanted[:, part]
-            yield _Chunk(list(team), [part[row] for row in wanted[:, part]], task)
+            yield _Chunk(list(group), [part[row] for row in wanted[:, part]], task)
 
 
 def _warn_of_failures(failures: Counter[str], n_splits: int) -> None:

@@ -4,7 +4,6 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from .._predictions import as_number
 from .._splits import Dataset, Plan
 from .._utils._arrays import take_rows
 from .._utils._estimators import is_pairwise, nested_objects
-from ._cloning import cloner
 from ._inner_time import keep_time_order
 from ._job import Job, Split
 from ._nested import (
@@ -171,12 +169,8 @@ class Fitter:
     def rows(self, rows: np.ndarray, split: Split) -> tuple[Any, Any]:
         return self._features(rows, split), take_rows(self.data.given_y, rows)
 
-    @cached_property
-    def _cloner(self) -> Callable[[], Any]:
-        return cloner(self.fit_spec.estimator)
-
     def fresh_model(self, split: Split) -> Any:
-        model = self._cloner() if self.has_fitted else clone(self.fit_spec.estimator)
+        model = clone(self.fit_spec.estimator)
         if self.needs_seeds:
             seed_inside(list(nested_objects(model, self.originals)), split.rng(0))
         if self.splits_rows and (units := OuterUnits.of_split(split, self.times)):

@@ -52,12 +52,12 @@ def check(estimator, X, y, pairs, *, all_rows=False, **options):
     if isinstance(proposal, str):
         assert proposal
         return 0.0
-    assert bool(proposal.reason) != proposal.vouched.all()
+    assert bool(proposal.reason) != proposal.exact.all()
     classes, stop = np.unique(y), 0
-    for (train, test), vouched in zip(pairs, proposal.vouched, strict=True):
+    for (train, test), exact in zip(pairs, proposal.exact, strict=True):
         queries = X if all_rows else take_rows(X, test)
         start, stop = stop, stop + queries.shape[0]
-        if not vouched:
+        if not exact:
             continue
         with config_context(assume_finite=True, skip_parameter_validation=True):
             model = clone(estimator).fit(take_rows(X, train), y[train])
@@ -73,7 +73,7 @@ def check(estimator, X, y, pairs, *, all_rows=False, **options):
                 size = 1 if is_classifier(model) else y.std()
                 assert actual.shape == expected.shape
                 assert_allclose(actual, expected, rtol=1e-6, atol=1e-6 * size)
-    return proposal.vouched.mean()
+    return proposal.exact.mean()
 
 
 def together(models, X, y, *, cv=3, scoring="error", all_rows=False, **options):

@@ -11,12 +11,10 @@ from sklearn.base import is_classifier
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import ElasticNet, Lasso, Ridge, RidgeClassifier
-from sklearn.naive_bayes import GaussianNB
+from sklearn.linear_model import ElasticNet, Lasso, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.svm import SVC, SVR
 
 from sklearn_evalkit._fit.shortcuts._grids import GRIDS
 from sklearn_evalkit._fit.shortcuts._propose import FAMILIES
@@ -138,14 +136,6 @@ def test_a_family_takes_over_from_any_first_step(kind, hazards, seed):
     same_as_refitting(models, features, y, cv=cv, error_score=np.nan)
 
 
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_smoothing_is_added_to_one_fit(dtype):
-    model = make_pipeline(PCA(3), GaussianNB(priors=[0.5, 0.25, 0.25]))
-    models = vary(model, "gaussiannb__var_smoothing", [1e-9, 0, 0.1, np.float64(3)])
-    records = same_as_refitting(models, X.astype(dtype), LABELS)
-    assert [record.n_fits for record in records] == [1, 0, 0, 0]
-
-
 def test_a_grid_behind_any_step_needs_one_fit():
     model = make_pipeline(PCA(2), KNeighborsRegressor())
     models = vary(model, "kneighborsregressor__n_neighbors", [1, 3, 9])
@@ -165,15 +155,13 @@ SOLVERS = {
         [1e-3, 0.03, 1.0],
         {"l1_ratio": [0.01, 0.5], "tol": [1e-4, 1e-7], "max_iter": [1000, 5]},
     ),
-    SVC: ("C", [0.1, 1, 100], WEIGHTS | {"gamma": ["scale", "scale", "auto", 3.0]}),
-    SVR: ("C", [0.1, 1, 100], {"gamma": ["scale", 0.01], "shrinking": [True, False]}),
     PLSRegression: ("n_components", [1, 2, 3, 4], {"scale": [True, False]}),
 }
 
 
 def make_grid_case(kind, hazards, rng):
     name, values, options = SOLVERS[kind]
-    _, features, y = make_case(RidgeClassifier if kind is SVC else Ridge, hazards, rng)
+    _, features, y = make_case(Ridge, hazards, rng)
     model = kind(**{k: v[rng.integers(len(v))] for k, v in options.items()})
     if kind is PLSRegression:
         values = values[: features.shape[1]]
@@ -245,14 +233,9 @@ def test_a_penalty_that_only_just_stops_is_fitted(alpha):
     assert "another round" in records[1].path_reason
 
 
-def test_no_grid_draws_from_the_callers_generators():
-    own, before = np.random.RandomState(0), np.random.get_state()[2]  # noqa: NPY002
-    for model in (SVC(), SVR(), Lasso()):
-        models = vary(model, *SOLVERS[type(model)][:2])
-        if type(model) is SVC:
-            models = [each.set_params(random_state=own) for each in models]
-        assert together(models, X, target(model))[1].n_fits == 0
-    assert own.rand() == np.random.RandomState(0).rand()
+def test_no_grid_draws_from_the_global_generator():
+    before = np.random.get_state()[2]  # noqa: NPY002
+    assert together(vary(Lasso(), *SOLVERS[Lasso][:2]), X, VALUES)[1].n_fits == 0
     assert np.random.get_state()[2] == before  # noqa: NPY002
 
 

@@ -6,7 +6,6 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import Lasso, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
 from sklearn_evalkit._fit.shortcuts import agree
 from sklearn_evalkit._fit.shortcuts._lbfgs import minimize
@@ -44,14 +43,6 @@ def test_columns_far_from_zero_for_their_spread_are_fitted(offset, expected):
         assert is_answered(models, X + offset, VALUES) == expected
     scaled = make_pipeline(StandardScaler(), LogisticRegression())
     assert check(scaled, X + offset, LABELS, ONE_SPLIT) == expected
-
-
-@pytest.mark.parametrize(("query", "expected"), [(0.01, True), (0.0, False)])
-def test_a_row_on_the_boundary_of_an_svc_is_left_to_a_real_fit(query, expected):
-    features, y = np.array([[-1], [1], [query], [2]]), np.array([0, 1, 0, 1])
-    models, cv = vary(SVC(), "C", [1, 2, 3]), [(np.arange(2), np.arange(2, 4))]
-    records = same_as_refitting(models, features, y, cv=cv)
-    assert ("tied" not in records[1].path_reason) == expected
 
 
 def test_a_gradient_within_rounding_of_the_tolerance_is_given_up():

@@ -106,7 +106,7 @@ def test_a_category_that_a_real_fit_would_refuse_is_handed_back():
     proposal = run(
         make_pipeline(OneHotEncoder(), LogisticRegression()), labels, y, FOLDS
     )
-    assert proposal.vouched.tolist() == [True, False, True, True]
+    assert proposal.exact.tolist() == [True, False, True, True]
     assert "lacks a category" in proposal.reason
 
 

@@ -135,7 +135,7 @@ def test_small_blocks_change_nothing(kind, design, monkeypatch):
     if isinstance(expected, str):
         assert actual == expected
         return
-    assert actual.vouched.all()
+    assert actual.exact.all()
     for name, values in expected.responses.items():
         np.testing.assert_allclose(actual.responses[name], values, atol=1e-9)
 
@@ -176,7 +176,7 @@ def test_one_ordering_serves_every_k(monkeypatch):
     for estimator in peers:
         assert run(
             estimator, X, VALUES, RESAMPLES, peers=peers, cache=cache
-        ).vouched.all()
+        ).exact.all()
     assert len(depths) == 1
 
 
@@ -196,9 +196,9 @@ def test_tied_neighbors_matter_only_if_they_can_change_the_response():
     )
     pairs = [(np.delete(np.arange(7), i), np.array([i])) for i in (0, 5, 6)]
     model = KNeighborsClassifier(3)
-    assert run(model, line, y, pairs, responses=("predict",)).vouched.all()
+    assert run(model, line, y, pairs, responses=("predict",)).exact.all()
     proposal = run(model, line, y, pairs, responses=("predict_proba",))
-    assert proposal.vouched.tolist() == [False, True, True]
+    assert proposal.exact.tolist() == [False, True, True]
     assert "equally distant" in proposal.reason
 
 
@@ -245,7 +245,7 @@ def test_neighbors_need_no_full_distance_matrix():
     proposal = run(KNeighborsRegressor(), features, features[:, 0], pairs)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert proposal.vouched.all()
+    assert proposal.exact.all()
     assert peak < 8 * 10_000**2 / 20
 
 

@@ -25,7 +25,7 @@ class Proposal:
 
     name: str
     responses: dict[str, np.ndarray]
-    vouched: np.ndarray
+    exact: np.ndarray
     reason: str
 
 
@@ -34,7 +34,7 @@ class Answers:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.vouched = np.ones(len(problem.plan), dtype=bool)
+        self.exact = np.ones(len(problem.plan), dtype=bool)
         self.near_tie = np.full(len(problem.plan), NEAR_TIE)
         self.reasons: dict[str, None] = {}
         n_entries, n_classes = problem.offsets[-1], problem.n_classes
@@ -50,20 +50,20 @@ class Answers:
 
     def to_proposal(self, name: str) -> Proposal:
         """Give the answers under the shortcut's name."""
-        return Proposal(name, self.responses, self.vouched, "; ".join(self.reasons))
+        return Proposal(name, self.responses, self.exact, "; ".join(self.reasons))
 
     def require(self, splits: slice, holds: np.ndarray, reason: str) -> None:
         """Hand back the splits for which a condition does not hold."""
-        if (self.vouched[splits] & ~holds).any():
-            self.vouched[splits] &= holds
+        if (self.exact[splits] & ~holds).any():
+            self.exact[splits] &= holds
             self.reasons[reason] = None
 
-    def doubt(self, entries: np.ndarray, reason: str) -> None:
+    def mark_for_refit(self, entries: np.ndarray, reason: str) -> None:
         """Hand back the splits that own these entries."""
         if len(entries):
             splits = np.searchsorted(self.problem.offsets, entries, side="right") - 1
-            if self.vouched[splits].any():
-                self.vouched[splits] = False
+            if self.exact[splits].any():
+                self.exact[splits] = False
                 self.reasons[reason] = None
 
     def require_classes(self, block: Block, *, every: bool = False) -> None:
@@ -75,21 +75,21 @@ class Answers:
             block.splits, enough & (2 * present <= block.train_sizes), FEW_ROWS
         )
 
-    def doubt_small_predictions(self) -> None:
+    def refit_small_predictions(self) -> None:
         """Hand back a regression's splits where far larger targets had to cancel."""
         if not self.problem.n_classes:
             floor = 1e-8 * np.abs(self.problem.y).max()
             small = np.abs(self.responses["predict"]) < floor
-            self.doubt(np.flatnonzero(small), ROUNDING)
+            self.mark_for_refit(np.flatnonzero(small), ROUNDING)
 
-    def doubt_close_scores(self, name: str) -> None:
+    def refit_close_scores(self, name: str) -> None:
         """Hand back the splits whose ranking of the rows rests on the last digits."""
         problem, response = self.problem, self.responses[name]
-        for split in np.flatnonzero(self.vouched & (np.diff(problem.offsets) > 1)):
+        for split in np.flatnonzero(self.exact & (np.diff(problem.offsets) > 1)):
             start, stop = problem.offsets[split : split + 2]
             y = problem.y if problem.all_rows else problem.y[problem.plan.test(split)]
             if has_close_scores(name, response[start:stop], y, self.near_tie[split]):
-                self.doubt(np.array([start]), CLOSE_SCORES)
+                self.mark_for_refit(np.array([start]), CLOSE_SCORES)
 
     def add_linear(self, block: Block, scores: np.ndarray, error: np.ndarray) -> None:
         """Store (outputs, entries) scores, given each split's relative error."""
@@ -126,13 +126,13 @@ class Answers:
         for name, response in self.responses.items():
             if name == "predict":
                 response[block.entries], clear = sole_winner(lead >= 0)
-                self.doubt(start + np.flatnonzero(~clear), TIED)
+                self.mark_for_refit(start + np.flatnonzero(~clear), TIED)
             elif name == "predict_proba":
                 response[block.entries] = to_probabilities(scores).T
                 shaky = ~(error * np.exp(np.minimum(lead, 0)) < TOLERANCE).all(axis=0)
                 # A class that is far ahead has probability 1, whatever its error.
                 shaky &= (lead > np.log(TOLERANCE) - 10).sum(axis=0) != 1
-                self.doubt(start + np.flatnonzero(shaky), ROUNDING)
+                self.mark_for_refit(start + np.flatnonzero(shaky), ROUNDING)
             elif len(scores) == 2:
                 response[block.entries] = scores[1] - scores[0]
             else:

@@ -1,9 +1,11 @@
 """Choose a shortcut for candidates that differ in a few parameters of the last step."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+from scipy import sparse
 from sklearn import ensemble
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import (
@@ -13,32 +15,26 @@ from sklearn.linear_model import (
     Ridge,
     RidgeClassifier,
 )
-from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.svm import SVC, SVR
 
+from ..._splits import HOLDOUT, plan_from_rows
 from . import _ensembles
 from ._fold import Fold, Reply
-from ._handover import hand_over
 from ._lasso import lasso
 from ._parameters import (
     Test,
     anything,
     at_least,
     check_parameters,
-    class_weights,
     count,
     flag,
     identity,
-    one_of,
-    shares,
     steps_of,
 )
 from ._pls import pls
-from ._problem import Declined
-from ._propose import FAMILIES, has_family
-from ._smoothing import smoothing
-from ._svm import support_vectors
+from ._problem import Declined, as_features
+from ._propose import FAMILIES, has_family, propose
 
 
 @dataclass(frozen=True)
@@ -58,12 +54,38 @@ class Grid:
     least: int = 2
 
 
+def _by_family(models: Sequence[Any], fold: Fold) -> list[Reply]:
+    """Apply a family's shortcut to the transformed rows, as a single holdout split."""
+    data, blocks = fold.data, [as_features(fold.X), as_features(fold.queries)]
+    X = sparse.vstack(blocks) if sparse.issparse(blocks[0]) else np.vstack(blocks)
+    y = np.concatenate([fold.y, np.asarray(data.given_y)[fold.queried]])
+    flat = y.reshape(len(y), *data.y.shape[1:])
+    codes = None if data.classes is None else data.classes.searchsorted(flat)
+    data = replace(data, X=X, given_y=y, y=flat, codes=codes)
+    plan = plan_from_rows(HOLDOUT, len(y), [np.arange(len(fold.y), len(y))])
+    cache: dict[Any, Any] = {}
+    proposals = (
+        propose(
+            model,
+            data,
+            plan,
+            responses=fold.responses,
+            all_rows=False,
+            peers=models,
+            cache=cache,
+            ranked=fold.ranked,
+        )
+        for model in models
+    )
+    return [each if isinstance(each, str) else each.responses for each in proposals]
+
+
 def _members(answer: Any, size: str = "n_estimators") -> Grid:
     return Grid("first members", answer, {size: count}, size=size)
 
 
 def _family(kind: type, least: int) -> Grid:
-    return Grid(FAMILIES[kind].name, hand_over, FAMILIES[kind].free, least=least)
+    return Grid(FAMILIES[kind].name, _by_family, FAMILIES[kind].free, least=least)
 
 
 _LASSO = Grid(
@@ -77,23 +99,6 @@ _LASSO = Grid(
         "tol": at_least(1e-8),
         "random_state": anything,
     },
-)
-_SVM = Grid(
-    "kernel matrix",
-    support_vectors,
-    {
-        "C": at_least(1e-12, 1e6),
-        "epsilon": at_least(0),
-        "class_weight": class_weights,
-    },
-    {
-        "gamma": lambda value: one_of("auto")(value) or at_least(1e-100)(value),
-        "tol": at_least(1e-8),
-        "shrinking": flag,
-        "cache_size": at_least(1),
-        "random_state": anything,
-    },
-    least=3,
 )
 GRIDS: dict[type | str, Grid] = {
     ensemble.RandomForestClassifier: _members(_ensembles.forest),
@@ -113,11 +118,6 @@ GRIDS: dict[type | str, Grid] = {
     ),
     Lasso: _LASSO,
     ElasticNet: _LASSO,
-    SVC: _SVM,
-    SVR: _SVM,
-    GaussianNB: Grid(
-        "class variances", smoothing, {"var_smoothing": at_least(0)}, {"priors": shares}
-    ),
     # On one split, only these families gain anything, and only over several candidates.
     Ridge: _family(Ridge, 3),
     RidgeClassifier: _family(RidgeClassifier, 3),

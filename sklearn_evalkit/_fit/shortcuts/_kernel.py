@@ -32,7 +32,7 @@ def kernel_ridge(model: Any, problem: Problem) -> Answers:
         rounding += 1e-15 * gamma * np.einsum("np,np->n", X, X).max()
     targets = problem.y[:, None]
     answers = _hold_out(problem, kernel, targets, model.alpha, False, rounding)
-    answers.doubt_small_predictions()
+    answers.refit_small_predictions()
     return answers
 
 

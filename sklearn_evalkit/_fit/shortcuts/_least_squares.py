@@ -44,7 +44,7 @@ def least_squares(model: Any, problem: Problem) -> Answers:
         answers = _primal(model, problem, targets)
     if shift:
         answers.responses["predict"] += shift
-    answers.doubt_small_predictions()
+    answers.refit_small_predictions()
     return answers
 
 

@@ -103,7 +103,7 @@ def _answer(
             each.add_linear(block, scores, error)
             each.near_tie[block.splits] = error
         if block.splits.stop >= 5 and not any(
-            each.vouched[: block.splits.stop].any() for each in answers
+            each.exact[: block.splits.stop].any() for each in answers
         ):
             raise Declined(answers[0].to_proposal("").reason)
     return answers

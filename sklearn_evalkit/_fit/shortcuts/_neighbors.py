@@ -93,7 +93,9 @@ def _answer(model: Any, problem: Problem, ks: list[int]) -> dict[int, Answers]:
             break
         depth *= 4
     for answer in answers.values():
-        answer.doubt(pending, "a row's neighbours are too remote or too often tied")
+        answer.mark_for_refit(
+            pending, "a row's neighbours are too remote or too often tied"
+        )
     return answers
 
 
@@ -171,7 +173,7 @@ class _Ballot:
         if len(self.may_tie):
             only_labels = not weighted and "predict_proba" not in answers.responses
             tied = self._tied(k, labels if only_labels else None)
-            answers.doubt(self.entries[tied], _TIED_NEIGHBORS)
+            answers.mark_for_refit(self.entries[tied], _TIED_NEIGHBORS)
 
     def _tally(self, weights: np.ndarray, targets: np.ndarray) -> np.ndarray:
         votes = np.empty((self.n_classes, weights.shape[1]), dtype=weights.dtype)
@@ -189,7 +191,7 @@ class _Ballot:
             last, _ = sole_winner(votes[::-1] == votes.max(axis=0))
             return self.n_classes - 1 - last
         labels, clear = sole_winner(votes >= votes.max(axis=0) * (1 - 4 * TOLERANCE))
-        answers.doubt(self.entries[~clear], TIED)
+        answers.mark_for_refit(self.entries[~clear], TIED)
         return labels
 
     def _weigh(self, taken: np.ndarray, answers: Answers) -> np.ndarray:
@@ -197,7 +199,7 @@ class _Ballot:
         distances = self.ordering.distances[: len(taken)].take(self.columns, axis=1)
         error = self.ordering.error[: len(taken)].take(self.columns, axis=1)
         shaky = ((error > TOLERANCE) & (taken > 0)).any(axis=0)
-        answers.doubt(self.entries[shaky], ROUNDING)
+        answers.mark_for_refit(self.entries[shaky], ROUNDING)
         coincident = taken * (distances == 0)
         inverse = taken / np.where(distances == 0, 1, distances)
         return np.where(coincident.any(axis=0), coincident, inverse)

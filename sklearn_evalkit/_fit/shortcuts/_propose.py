@@ -193,11 +193,11 @@ def propose(
         if n_classes and getattr(model, "weights", None) != "uniform":
             for name in responses:
                 if name in ranked and name != "predict":
-                    answers.doubt_close_scores(name)
+                    answers.refit_close_scores(name)
         proposal = answers.to_proposal(family.name)
     except Declined as reason:
         return str(reason)
-    return proposal if proposal.vouched.any() else proposal.reason
+    return proposal if proposal.exact.any() else proposal.reason
 
 
 def has_family(estimator: Any) -> bool:

@@ -1,11 +1,12 @@
-"""Fitting a team, so that no step is fitted twice on a split.
+"""Fitting several pipelines together, so that no step is fitted twice on a split.
 
-A team's pipelines form a tree, whose branches part where their steps differ. It is
-walked depth first, so a worker holds the transformed rows of one split and one branch.
+Pipelines that start with equal steps form a tree, which branches where their steps
+differ. It is walked depth first, so a worker holds the transformed rows of only one
+split and one branch. At the leaves, one grid shortcut may answer several last steps.
 """
 
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,28 +16,114 @@ from sklearn import config_context
 
 from .._splits import Dataset, Plan
 from .._utils._arrays import copy_rows
+from .._utils._estimators import is_pairwise
 from .._utils._warnings import capture_warnings
 from . import shortcuts
-from ._job import Split
+from ._job import Job, Split
 from ._responses import stored_responses
-from ._teams import Member, groups_by, last_params
-from ._worker import Fitter, Outcome, fit_splits, splits_of
+from ._worker import Fitter, Outcome, WorkerJob, fit_splits, splits_of
 
 _MIN_TEXT_SPLITS = 3
+# A group's records are all in memory at once.
+_MAX_GROUP_BYTES = 2**28
 
 
-def fit_team(
+@dataclass(frozen=True, eq=False, repr=False)
+class Member:
+    """A job in a group. Equal keys in `steps` or `grid` mark work to share."""
+
+    fit_spec: WorkerJob
+    steps: tuple[Hashable, ...] = ()
+    grid: Hashable | None = None
+    reads_text: bool = False
+
+    @property
+    def needs_check(self) -> bool:
+        return self.reads_text or self.grid is not None
+
+
+def group_pipelines(
+    jobs: Sequence[Job], fit_specs: dict[int, WorkerJob], may_share: bool
+) -> list[dict[int, Member]]:
+    """Group the jobs that can share work. A job that shares nothing is alone."""
+    groups: list[dict[int, Member]] = []
+    filling: dict[Hashable, dict[int, Member]] = {}
+    for index, fit_spec in fit_specs.items():
+        job = jobs[index]
+        member = _describe(job, fit_spec) if may_share else Member(fit_spec)
+        root = member.steps[0] if member.steps else member.grid or index
+        key = (
+            id(job.data),
+            id(job.plan),
+            job.seed,
+            job.all_rows,
+            member.reads_text,
+            root,
+        )
+        if key not in filling or len(filling[key]) * job.n_bytes > _MAX_GROUP_BYTES:
+            groups.append({})
+            filling[key] = groups[-1]
+        filling[key][index] = member
+    for group in groups:
+        for alike in _group_by(
+            group.items(), lambda item: (item[1].steps, item[1].grid)
+        ):
+            index, member = alike[0]
+            if len(alike) == 1:
+                group[index] = replace(member, grid=None)
+    return groups
+
+
+def _describe(job: Job, fit_spec: WorkerJob) -> Member:
+    estimator = fit_spec.estimator
+    params = _last_params(fit_spec)
+    if job.has_hooks or params is None or is_pairwise(estimator):
+        return Member(fit_spec)
+    *first, _ = shortcuts.steps_of(estimator)
+    keys = tuple(map(shortcuts.identity, first))
+    if fit_spec.live_scorers:
+        return Member(fit_spec, keys)
+    grid = shortcuts.grid_key(estimator, params)
+    return Member(
+        fit_spec,
+        keys,
+        grid and (grid, fit_spec.responses, frozenset(fit_spec.ranked)),
+        reads_text=bool(first) and shortcuts.is_vectorizer(first[0]),
+    )
+
+
+def _last_params(fit_spec: WorkerJob) -> dict[str, Any] | None:
+    """The parameters of the last step's `fit`; None if any may be for another step."""
+    estimator, params = fit_spec.estimator, fit_spec.fit_params
+    if shortcuts.steps_of(estimator)[-1] is estimator:
+        return params
+    prefix = f"{estimator.steps[-1][0]}__"
+    if not all(name.startswith(prefix) for name in params):
+        return None
+    return {name.removeprefix(prefix): value for name, value in params.items()}
+
+
+def _group_by(items: Iterable[Any], key: Any) -> list[list[Any]]:
+    groups: dict[Hashable, list[Any]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
+
+
+def fit_group(
     data: Dataset, members: Sequence[Member], plan: Plan, wanted: np.ndarray
 ) -> list[list[Outcome]]:
     """Each member's outcomes, on the splits that its line of `wanted` marks."""
     if len(members) == 1 and not members[0].reads_text:
         return [fit_splits(data, members[0].fit_spec, plan)]
     fitters = [_StepFitter(data, member, plan) for member in members]
-    team = _Team(reads_text=members[0].reads_text and len(plan) >= _MIN_TEXT_SPLITS)
+    tree = _PipelineTree(
+        reads_text=members[0].reads_text and len(plan) >= _MIN_TEXT_SPLITS
+    )
     splits = splits_of(data, members[0].fit_spec, plan)
     for split, marks in zip(splits, wanted.T, strict=True):
         present = [each for each, mark in zip(fitters, marks, strict=True) if mark]
-        team.start(present, split)
+        tree.start(present, split)
     return [fitter.outcomes for fitter in fitters]
 
 
@@ -67,7 +154,7 @@ class _StepFitter(Fitter):
 
     def __init__(self, data: Dataset, member: Member, plan: Plan) -> None:
         super().__init__(data, member.fit_spec, plan)
-        self.member, self.params = member, last_params(member.fit_spec) or {}
+        self.member, self.params = member, _last_params(member.fit_spec) or {}
         self.outcomes: list[Outcome] = []
         estimator = member.fit_spec.estimator
         self.last = shortcuts.steps_of(estimator)[-1]
@@ -129,8 +216,8 @@ class _StepFitter(Fitter):
         return outcome
 
 
-class _Team:
-    """Walks the tree, and remembers which shortcuts a real fit has borne out."""
+class _PipelineTree:
+    """Walks the tree, and remembers which shortcuts a real fit has verified."""
 
     def __init__(self, reads_text: bool) -> None:
         self.reads_text = reads_text
@@ -149,7 +236,7 @@ class _Team:
 
     def _count_tokens(self, split: Split, y: Any, queried: np.ndarray) -> _Rows | None:
         if self.tokens is not None:
-            with suppress(ValueError):  # no term is left, as the real step is to say
+            with suppress(ValueError):  # no term is left; the real step reports it
                 X, queries = self.tokens.transform(split.train, queried)
                 return _Rows(
                     X, y, queries, (None,), self.text_seconds, ("token counts",)
@@ -172,10 +259,10 @@ class _Team:
         if depth and len(fitters) > 1 and not rows.path:
             rows = replace(rows, path=("shared steps",))
         leaves = [each for each in fitters if len(each.member.steps) == depth]
-        for group in groups_by(leaves, lambda each: each.member.grid):
+        for group in _group_by(leaves, lambda each: each.member.grid):
             self._finish(group, split, rows)
         others = (each for each in fitters if len(each.member.steps) > depth)
-        for branch in groups_by(others, lambda each: each.member.steps[depth]):
+        for branch in _group_by(others, lambda each: each.member.steps[depth]):
             first, own = branch[0], rows if len(branch) == len(fitters) else rows.copy()
             after = first.attempt(first.transform, split, own)
             if isinstance(after, Outcome):
@@ -188,22 +275,22 @@ class _Team:
             del own, after
 
     def _finish(self, group: list[_StepFitter], split: Split, rows: _Rows) -> None:
-        """Give each an outcome: from their grid's shortcut, or else by a fit."""
+        """Give each fitter an outcome, from the grid's shortcut or else by a fit."""
         first = group[0]
         grid = None if first.member.grid is None else shortcuts.grid_of(first.last)
         replies: list[Any] = [""] * len(group)
         if grid is not None and len(group) >= grid.least:
-            group, replies = self._ask(grid, group, split, rows)
+            group, replies = self._try_grid(grid, group, split, rows)
         for fitter, reply in zip(group, replies, strict=True):
             if isinstance(reply, str):
                 own = replace(rows.copy(), reason=reply or rows.reason)
                 reply = fitter.attempt(fitter.finish, split, own)
             fitter.record(reply)
 
-    def _ask(
+    def _try_grid(
         self, grid: shortcuts.Grid, group: list[_StepFitter], split: Split, rows: _Rows
     ) -> tuple[list[_StepFitter], list[Outcome | str]]:
-        """Those still without an outcome, and for each one an outcome or a reason."""
+        """Return the fitters left, each with an outcome or a reason to fit it."""
         first, kept = group[0], [None]
         key = first.member.steps, first.member.grid
         wrong = f"the {grid.name} shortcut disagreed with a real fit"
