@@ -1,7 +1,8 @@
 """The data set, checked once and sliced for every split."""
 
 import sys
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import indexable
 
+from .._notes import Note
 from .._utils._arrays import as_labels, check_same_length, count_rows, encode, take_rows
+from .._utils._frames import given_names, is_lazy, is_pandas
+from ._index import common_index, digest_of, require_index
 from ._times import encode_times, holds_dates
 from ._units import Units
 
@@ -21,6 +25,12 @@ class Dataset:
     `classes` and `codes` are set for a classifier with one label per row. `pos_label`
     is the positive class, where the user named it. `strata` are codes that a plan keeps
     in proportion, within each class.
+
+    `output_names` are the names of the columns of a `y` that has several. `index` is
+    the pandas index that the inputs share; a saved file keeps only its digest, a
+    string. `quantiles` are the levels that the models predict, if they predict
+    quantiles. `notes` were warned of when the inputs were checked, and belong in the
+    notes of every result.
     """
 
     X: Any
@@ -34,6 +44,10 @@ class Dataset:
     sample_weight: np.ndarray | None
     pos_label: Any = None
     strata: np.ndarray | None = None
+    output_names: tuple[str, ...] | None = None
+    index: Any = None
+    quantiles: tuple[float, ...] | None = None
+    notes: tuple[Note, ...] = ()
 
     @property
     def n_samples(self) -> int:
@@ -62,13 +76,41 @@ class Dataset:
         plain = isinstance(self.X, np.ndarray) and self.X.dtype.kind in "biuf"
         return plain and bool(np.isfinite(self.X).all())
 
+    @property
+    def index_digest(self) -> str | None:
+        """What a saved file keeps of the index. Pass it as `index` to restore it."""
+        if self.index is None or isinstance(self.index, str):
+            return self.index
+        return digest_of(self.index)
+
+    def check_rows(self, name: str, values: Any) -> None:
+        """Require one entry for each row and, of a pandas object, the rows' index."""
+        check_same_length(**{"y": self.y, name: values})
+        require_index(name, values, self.index)
+
+    def with_pos_label(self, pos_label: Any) -> "Dataset":
+        """The same data with this positive class. None changes nothing."""
+        if pos_label is None:
+            return self
+        if self.classes is None:
+            raise ValueError(
+                f"pos_label={pos_label!r} names a class, but this is a regression or "
+                "has several outputs. Leave it out."
+            )
+        classes = self.classes.tolist()
+        if pos_label not in classes:
+            raise ValueError(
+                f"pos_label={pos_label!r} is not among the classes of y, {classes}."
+            )
+        return replace(self, pos_label=classes[classes.index(pos_label)])
+
     def features(self, rows: np.ndarray, columns: np.ndarray | None = None) -> Any:
         """Some rows of `X`; for a precomputed kernel, pass the training rows too."""
         if self.X is None:
             return None
         if columns is None:
             return take_rows(self.X, rows)
-        if hasattr(self.X, "iloc"):
+        if is_pandas(self.X):
             block = take_rows(self.X, rows).iloc[:, columns]
             # A resample repeats columns, and scikit-learn refuses repeated names.
             return block if block.columns.is_unique else block.to_numpy()
@@ -79,16 +121,10 @@ class Dataset:
         """Slice the parameters that have one entry per row, and keep the others."""
         return {
             name: take_rows(indexable(value)[0], rows)
-            if self._has_rows(value)
+            if _has_rows(value, self.n_samples)
             else value
             for name, value in params.items()
         }
-
-    def _has_rows(self, value: Any) -> bool:
-        if isinstance(value, str | dict) or not hasattr(value, "__len__"):
-            return False
-        shape = getattr(value, "shape", None)
-        return shape != () and count_rows(value) == self.n_samples
 
     def __sizeof__(self) -> int:
         # A cluster is sent large arguments ahead of the tasks.
@@ -96,20 +132,34 @@ class Dataset:
 
 
 def make_data(
-    X: Any, y: Any, *, task: str | None, groups: Any = None, sample_weight: Any = None
+    X: Any,
+    y: Any,
+    *,
+    task: str | None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    pos_label: Any = None,
+    others: Mapping[str, Any] | None = None,
 ) -> Dataset:
-    """Check and encode the arguments of `fit`."""
+    """Check and encode the data of a call.
+
+    `others` are its further inputs by name, such as fit parameters. Those with one
+    entry per row must have the same pandas index as the rest.
+    """
     if y is None:
         raise ValueError(
             "Evaluating a model requires y to be passed, but the target y is None."
         )
-    if hasattr(X, "collect") and not hasattr(X, "shape"):
+    if is_lazy(X):
         raise TypeError("X is a lazy frame, which cannot be sliced. Pass X.collect().")
     n_samples = check_same_length(X=X, y=y, groups=groups, sample_weight=sample_weight)
     if n_samples < 2:
         raise ValueError(
             f"At least 2 rows are needed to test a model, but n_samples={n_samples}."
         )
+    columns = {"y": y, "groups": groups, "sample_weight": sample_weight}
+    columns |= {k: v for k, v in (others or {}).items() if _has_rows(v, n_samples)}
+    index = common_index(columns, X)
     X, y = indexable(X)[0], indexable(y)[0]
     targets = _check_targets(y, task)
     classes = codes = group_codes = None
@@ -118,8 +168,27 @@ def make_data(
     if groups is not None:
         labels, group_codes = _encode_groups(groups)
         groups = labels[group_codes]
-    weights = None if sample_weight is None else check_weights(sample_weight)
-    return Dataset(X, y, targets, task, classes, codes, groups, group_codes, weights)
+    names = tuple(map(str, given_names(y))) if targets.ndim == 2 else ()
+    return Dataset(
+        X=X,
+        given_y=y,
+        y=targets,
+        task=task,
+        classes=classes,
+        codes=codes,
+        groups=groups,
+        group_codes=group_codes,
+        sample_weight=None if sample_weight is None else check_weights(sample_weight),
+        output_names=names or None,
+        index=index,
+    ).with_pos_label(pos_label)
+
+
+def _has_rows(value: Any, n_samples: int) -> bool:
+    if isinstance(value, str | dict) or not hasattr(value, "__len__"):
+        return False
+    shape = getattr(value, "shape", None)
+    return shape != () and count_rows(value) == n_samples
 
 
 def _encode_groups(groups: Any) -> tuple[np.ndarray, np.ndarray]:

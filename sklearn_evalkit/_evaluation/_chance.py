@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._fit import Job, progress_bar, run
+from .._fit import Job, named_estimators, prepare, progress_bar, run
 from .._predictions import PredictionRecord
 from .._predictions._scoring import only_metric
 from .._splits import Folds, Plan
@@ -16,7 +16,6 @@ from .._utils._result import MetricResult, format_count, format_number
 from .._utils._validation import check_count, check_fraction, draw_seed
 from .._utils._warnings import capture_warnings
 from ..plot import ChanceDisplay
-from ._models import named_estimators, prepare_models
 from ._permutations import Permutations
 from ._scoring import check_scorable
 
@@ -193,7 +192,7 @@ def chance_test(
         raise ValueError(
             f"chance_test takes one model, got {n_models}. Call it once for each."
         )
-    data, (model,) = prepare_models(
+    data, (model,) = prepare(
         estimator,
         X,
         y,

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .._fit import fingerprint, stored_responses
+from .._fit import fingerprint, prepare, stored_responses
 from .._predictions import RESPONSES, PredictionRecord
-from .._predictions._holder import Predictions, with_pos_label
+from .._predictions._holder import Predictions
 from .._splits import Dataset, Plan, plan_from_cv
 from .._utils._estimators import is_pairwise
 from .._utils._validation import check_named, draw_seed, warn
 from .._utils._warnings import capture_warnings
 from ..metrics import get_scorer_names
-from ._models import prepare_models
 
 
 def from_cross_validate(
@@ -35,8 +34,7 @@ def from_cross_validate(
                 "return_indices=True)}."
             )
     first = {name: result["estimator"][0] for name, result in results.items()}
-    data, _ = prepare_models(first, X, y, groups=groups)
-    data = with_pos_label(data, pos_label)
+    data, _ = prepare(first, X, y, groups=groups, pos_label=pos_label)
     seed = draw_seed(random_state)
     plan = plan_from_cv(_common_splits(results, data), data, seed)
     if not plan.design.holds_out:

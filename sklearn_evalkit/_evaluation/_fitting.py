@@ -11,16 +11,15 @@ from .._fit import (
     Job,
     Model,
     fingerprint,
+    named_estimators,
     open_checkpoint,
+    prepare,
     run,
 )
 from .._predictions import RESPONSES, PredictionRecord, resolve_metrics
-from .._predictions._holder import Predictions, with_pos_label
+from .._predictions._holder import Predictions
 from .._splits import Dataset, Folds, Plan, plan_from_cv, resubstitution_plan
-from .._utils._arrays import check_same_length
 from .._utils._estimators import has_method
-from ._models import named_estimators, prepare_models
-from ._pairing import require_same_index
 from ._threshold import at_threshold
 
 
@@ -39,10 +38,15 @@ def fit_runs(
     params: Any,
     **run_options: Any,
 ) -> Predictions:
-    data, models = prepare_models(
-        estimators, X, y, groups=groups, sample_weight=sample_weight, params=params
+    data, models = prepare(
+        estimators,
+        X,
+        y,
+        groups=groups,
+        sample_weight=sample_weight,
+        params=params,
+        pos_label=pos_label,
     )
-    data = with_pos_label(data, pos_label)
     run_options["checkpoint"], seed = open_checkpoint(checkpoint, random_state)
     if cv is None:
         plan = _default_plan(_stratified(data, stratify), models[0], seed)
@@ -95,7 +99,7 @@ def add_models(
     for name, given in (("groups", groups), ("sample_weight", sample_weight)):
         if given is not None:
             _require_same(name, np.squeeze(given), getattr(old, name))
-    new, models = prepare_models(
+    new, models = prepare(
         named, X, y, groups=old.groups, sample_weight=old.sample_weight, params=params
     )
     if new.task != old.task:
@@ -144,8 +148,7 @@ def _stratified(data: Dataset, stratify: Any) -> Dataset:
         raise ValueError(
             f"stratify takes one value a row, as in stratify=y, got {stratify!r}."
         )
-    check_same_length(y=data.y, stratify=stratify)
-    require_same_index({"y": data.given_y, "stratify": stratify})
+    data.check_rows("stratify", stratify)
     return replace(data, strata=strata_from(stratify, "stratify"))
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._data._index import common_index
 from .._data._times import encode_times
 from .._predictions import PredictionRecord
-from .._predictions._holder import Predictions, with_pos_label
+from .._predictions._holder import Predictions
 from .._splits import (
     FORWARD,
     HOLDOUT,
@@ -20,7 +21,6 @@ from .._splits import (
 )
 from .._utils._arrays import check_same_length, encode
 from .._utils._validation import check_named, draw_seed, warn
-from ._pairing import require_same_index
 from ._reading import (
     Given,
     as_array,
@@ -60,7 +60,7 @@ def from_predictions(
     if len(lead) == 1:  # otherwise an index would name the repeats
         columns |= {repr(name): values for name, values in predictions.items()}
         columns["folds"] = folds
-    require_same_index(columns)
+    data = replace(data, index=common_index(columns))
 
     given = [
         _flatten(name, values, responses[name], lead)
@@ -74,7 +74,7 @@ def from_predictions(
         data = replace(data, task="regressor", y=data.y.astype(float))
     else:
         raise ValueError('response="values" is for regression, but y_true is text.')
-    data = with_pos_label(data, pos_label)
+    data = data.with_pos_label(pos_label)
 
     if ranks is not None:
         plan = _forward(ranks, fold_numbers)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._fit import Job, run
+from .._fit import Job, prepare, run
 from .._predictions._scoring import only_metric
 from .._splits import Folds
 from .._uncertainty import Estimate, HeldOutScore, with_estimand
@@ -14,7 +14,6 @@ from .._utils._result import MetricResult, format_level, format_number
 from .._utils._validation import check_fraction, draw_seed, warn
 from .._utils._warnings import capture_warnings
 from ..plot import LearningCurveDisplay
-from ._models import prepare_models
 from ._risks import format_ends
 from ._scoring import check_scorable
 from ._training_sets import growing_plans
@@ -238,7 +237,7 @@ def learning_curve(
       Ridge  354   3424      [2980, 3931]  3343
     """
     level = check_fraction("confidence_level", confidence_level)
-    data, models = prepare_models(
+    data, models = prepare(
         estimator,
         X,
         y,

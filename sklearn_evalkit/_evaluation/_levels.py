@@ -8,8 +8,7 @@ import numpy as np
 
 from .._predictions import Metric, PredictionRecord
 from .._splits import HOLDOUT, Dataset, Plan, offsets_of, plan_from_rows
-from .._utils._arrays import check_same_length, encode, take_rows
-from ._pairing import require_same_index
+from .._utils._arrays import encode, take_rows
 
 
 def read_levels(subgroups: Any, data: Dataset) -> tuple[list[Any], np.ndarray]:
@@ -18,8 +17,7 @@ def read_levels(subgroups: Any, data: Dataset) -> tuple[list[Any], np.ndarray]:
         raise TypeError(
             f"subgroups takes each row's label, as in by(X['site']), got {subgroups!r}."
         )
-    check_same_length(y=data.y, subgroups=subgroups)
-    require_same_index({"y": data.given_y, "subgroups": subgroups})
+    data.check_rows("subgroups", subgroups)
     found, codes = encode(subgroups, "subgroups")
     # Dates in nanoseconds would turn into whole numbers.
     levels = (found.astype("M8[us]") if found.dtype.kind == "M" else found).tolist()

@@ -17,7 +17,7 @@ from ._fingerprint import fingerprint
 from ._job import Job, Split
 from ._nested import has_inner_cv
 from ._pool import count_workers, map_tasks, shares_this_disk
-from ._problem import Model, prepare, requester
+from ._problem import Model, named_estimators, prepare, requester
 from ._progress import progress_bar
 from ._record_predictions import record_predictions
 from ._responses import stored_response, stored_responses
@@ -42,6 +42,7 @@ __all__ = [
     "has_inner_cv",
     "iter_records",
     "map_tasks",
+    "named_estimators",
     "needs_checking",
     "open_checkpoint",
     "prepare",

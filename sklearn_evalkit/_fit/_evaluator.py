@@ -1,14 +1,12 @@
 """What the estimator-style evaluators share."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.utils.validation import validate_data
 
 from .._splits import Dataset
-from .._uncertainty import with_estimand
 from .._utils._estimators import tags_of
 from ._problem import Model, build_router, prepare
 from ._whole_units import OuterUnits
@@ -34,7 +32,7 @@ class Evaluator(MetaEstimatorMixin, BaseEstimator):
     ) -> tuple[Dataset, list[Model]]:
         if groups is None and self._outer_units is not None:
             groups = self._outer_units.as_groups(X)
-        data, models = prepare(
+        return prepare(
             self._estimators(),
             X,
             y,
@@ -42,12 +40,9 @@ class Evaluator(MetaEstimatorMixin, BaseEstimator):
             groups=groups,
             sample_weight=sample_weight,
             params=params,
+            pos_label=vars(self).get("pos_label"),
+            estimand=vars(self).get("estimand", "auto"),
         )
-        estimand = vars(self).get("estimand", "auto")
-        return data, [
-            replace(model, metrics=[with_estimand(m, estimand) for m in model.metrics])
-            for model in models
-        ]
 
     def _run_options(self) -> dict[str, Any]:
         """The keywords of `run` that this evaluator has."""

@@ -1,7 +1,7 @@
 """Checking the arguments of `fit` once, and routing its metadata."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sklearn import get_config
@@ -14,6 +14,7 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import has_fit_parameter
 
+from .._notes import Note, warn_of
 from .._predictions import (
     Metric,
     name_scorers,
@@ -23,11 +24,15 @@ from .._predictions import (
 )
 from .._splits import Dataset, check_weights, make_data
 from .._splitters import Jackknife
+from .._uncertainty import with_estimand
 from .._utils._compat import passes_params_only_by_routing
-from .._utils._estimators import is_pairwise, task_of
-from .._utils._validation import warn
+from .._utils._estimators import is_pairwise, last_step, task_of
+from .._utils._validation import check_named, warn
 from ..metrics import get_scorer
 from ._leaks import warn_of_copied_rows, warn_of_frozen_models
+
+# The `scoring` of a call whose metrics are named later, as after `evaluate`.
+_NAMED_LATER: Any = object()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,22 +45,47 @@ class Model:
     metrics: list[Metric]
 
 
+def named_estimators(estimators: Any) -> Mapping[str, Any]:
+    """A dict of estimators as it is, or one estimator under the name of its class."""
+    if isinstance(estimators, Mapping | list | tuple):
+        check_named("estimators", estimators, "{'forest': RandomForestClassifier()}")
+        return estimators  # type: ignore[return-value]
+    return {type(last_step(estimators)).__name__: estimators}
+
+
 def prepare(
-    estimators: Mapping[str, Any],
+    estimators: Any,
     X: Any,
     y: Any,
     *,
-    scoring: Any,
+    scoring: Any = _NAMED_LATER,
     groups: Any = None,
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
+    pos_label: Any = None,
+    estimand: str = "auto",
 ) -> tuple[Dataset, list[Model]]:
-    """Check everything that can be checked before a fit."""
-    task = _common_task(estimators)
-    data = make_data(X, y, task=task, groups=groups, sample_weight=sample_weight)
+    """Check everything that can be checked before a fit. Every entry point calls this.
+
+    `estimators` is one estimator or a dict of them. Without `scoring`, each model gets
+    the default metric of the kind of target. The dataset's notes are warned of here,
+    before the time is spent on fitting.
+    """
+    estimators, params = named_estimators(estimators), dict(params or {})
+    data = make_data(
+        X,
+        y,
+        task=_common_task(estimators),
+        groups=groups,
+        sample_weight=sample_weight,
+        pos_label=pos_label,
+        others=params,
+    )
     if X is None:
         raise TypeError("X is None. Pass the features, with one entry per row.")
-    params = dict(params or {})
+    data = replace(data, notes=_notes_on(estimators, data))
+    if scoring is _NAMED_LATER:
+        scoring = "error" if data.task else "mse"
     routed = None
     if get_config()["enable_metadata_routing"]:
         routed = _route(estimators, scoring, data, params)
@@ -72,11 +102,17 @@ def prepare(
                 for key in name_scorers(scoring)
             }
         metrics = resolve_metrics(scoring, estimator, data, score_params)
+        metrics = [with_estimand(metric, estimand) for metric in metrics]
         models.append(Model(name, estimator, fit_params, metrics))
     _check_same_metric(models)
+    warn_of(data.notes)
+    return data, models
+
+
+def _notes_on(estimators: Mapping[str, Any], data: Dataset) -> tuple[Note, ...]:
     warn_of_frozen_models(estimators)
     warn_of_copied_rows(data)
-    return data, models
+    return ()
 
 
 def build_router(owner: str, estimators: Mapping[str, Any], scoring: Any) -> Any:
@@ -133,8 +169,6 @@ def _checked(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _common_task(estimators: Mapping[str, Any]) -> str | None:
-    if not estimators:
-        raise ValueError("No estimators were given. Pass at least one.")
     for name, estimator in estimators.items():
         if isinstance(estimator, type):
             raise TypeError(

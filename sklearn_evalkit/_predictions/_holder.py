@@ -141,7 +141,7 @@ class Predictions:
         """The same predictions with this positive class; None keeps their own."""
         if pos_label is None:
             return self
-        data = with_pos_label(self.data, pos_label)
+        data = self.data.with_pos_label(pos_label)
         records, full = (
             {name: record.replace(data=data) for name, record in own.items()}
             for own in (self.records, self.full)
@@ -178,20 +178,3 @@ def _not_two_classes(data: Dataset) -> str:
     if data.classes is None:
         return "y has several outputs. Evaluate each on its own."
     return f"y has {len(data.classes)}. For one against the rest, evaluate y == label."
-
-
-def with_pos_label(data: Dataset, pos_label: Any) -> Dataset:
-    """The data with their positive class, which must be one of the classes."""
-    if pos_label is None:
-        return data
-    if data.classes is None:
-        raise ValueError(
-            f"pos_label={pos_label!r} names a class, but this is a regression or has "
-            "several outputs. Leave it out."
-        )
-    classes = data.classes.tolist()
-    if pos_label not in classes:
-        raise ValueError(
-            f"pos_label={pos_label!r} is not among the classes of y, {classes}."
-        )
-    return replace(data, pos_label=classes[classes.index(pos_label)])

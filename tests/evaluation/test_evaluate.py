@@ -298,7 +298,7 @@ def test_pandas_indexes_that_disagree_are_not_passed_over():
     frame, target = pandas.DataFrame(X), pandas.Series(y)
     with pytest.raises(ValueError, match="index of groups differs"):
         evaluate(NeverFitted(), frame, target, groups=pandas.Series(GROUPS)[::-1])
-    with pytest.warns(UserWarning, match="same index in different orders"):
+    with pytest.raises(ValueError, match="index of y differs from that of X"):
         evaluate(GaussianNB(), frame[::-1], target, cv=3)
 
 

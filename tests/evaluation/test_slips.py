@@ -171,7 +171,7 @@ def test_every_question_that_fits_minds_pandas_indexes(ask):
     target = pandas.Series(y)
     with pytest.raises(ValueError, match="index of groups differs"):
         ask(GaussianNB(), X, target, groups=pandas.Series(GROUPS)[::-1])
-    with pytest.warns(UserWarning, match="same index in different orders"):
+    with pytest.raises(ValueError, match="index of y differs from that of X"):
         ask(GaussianNB(), pandas.DataFrame(X), target[::-1])
 
 
