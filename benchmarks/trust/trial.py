@@ -16,6 +16,7 @@ from sklearn_evalkit._comparison._verdict import compare_pair
 from sklearn_evalkit._estimation._fitting import iter_fits
 from sklearn_evalkit._estimation._procedure import plan_procedure
 from sklearn_evalkit._fit import Job, prepare, run
+from sklearn_evalkit._notes import warnings_in
 from sklearn_evalkit._uncertainty import (
     Average,
     corrected_t,
@@ -100,7 +101,7 @@ class Trial:
                     result.estimate,
                     result.confidence_interval,
                     truth(0, metric.name, estimand),
-                    bool(result._cautions),
+                    bool(warnings_in(result.notes)),
                 )
             sides = map(ModelScores.of, (record, rival), pair)
             test = compare_pair(get_method("auto"), *sides)
@@ -111,7 +112,7 @@ class Trial:
                 test.difference,
                 test.confidence_interval,
                 gap,
-                bool(test._cautions),
+                bool(warnings_in(test.notes)),
                 test.pvalue,
             )
             if estimand == "rows" and record.plan.design.holds_out:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from .._fit import Evaluator, Job, run
-from .._utils._validation import draw_seed, warn
+from .._notes import warn_of
+from .._utils._validation import draw_seed
 from ._methods import METHODS, Method
 from ._scores import ModelScores
 from ._verdict import check_margin
@@ -45,8 +46,7 @@ class Comparison(Evaluator):
             )
             for index, metric in enumerate(models[0].metrics)
         }
-        for text in dict.fromkeys(t for r in results.values() for t in r._cautions):
-            warn(text)
+        warn_of(note for result in results.values() for note in result.notes)
         return self._store(
             X,
             result_=next(iter(results.values())),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import stats
+from .._notes import as_warning
 from .._utils._result import format_count
 from .._utils._validation import check_option
 from ..stats._ranking._multiplicity import (
@@ -57,7 +58,7 @@ def compare_family(
 
     table = PairTable(method, models, scored, alpha, level, rope)
     pair, outcome = table.fill(first, second)
-    cautions = [*cautions, *method_cautions(method, metric), *table.cautions]
+    cautions = [*cautions, *method_cautions(method, metric)]
     notes, intervals = list(table.notes), table.intervals
 
     pvalues = _adjust(table.raw, scored, correction, control)
@@ -107,7 +108,6 @@ def compare_family(
             f"include zero: {sharper}."
         )
     family = format_count(len(first), "pair" if control is None else "comparison")
-    cautions = list(dict.fromkeys(cautions))
     return ModelComparisonResult(
         **metric.result_fields,
         models=names,
@@ -126,8 +126,7 @@ def compare_family(
         control=None if control is None else names[control],
         alpha=alpha,
         rope=rope,
-        notes=(*cautions, *dict.fromkeys(notes)),
-        _cautions=tuple(cautions),
+        notes=(*map(as_warning, cautions), *notes),
         _procedure=(
             f"{describe(outcome, pair, len(pair.plan))}; {adjusted} correction for "
             f"{family}"

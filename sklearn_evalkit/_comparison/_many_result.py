@@ -114,7 +114,6 @@ class ModelComparisonResult(MetricResult):
     control: str | None
     alpha: float
     rope: float | None = None
-    _cautions: tuple[str, ...]
     _procedure: str
 
     def plot(self, ax: Any = None) -> ForestDisplay:

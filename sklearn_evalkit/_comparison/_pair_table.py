@@ -46,7 +46,6 @@ class PairTable:
         self.posteriors = None if rope is None else np.full((k, k, 3), np.nan)
         self.favours = np.zeros((k, k), dtype=int)
         self._store(scored, scored, 1, 0, (0, 0), 0)
-        self.cautions: dict[str, None] = {}
         self.notes: dict[str, None] = {}
         self.constant: list[str] = []
 
@@ -77,7 +76,6 @@ class PairTable:
             self.posteriors[both] = found, found[::-1]
         if outcome.has_no_variance:
             self.constant.append(f"{pair.a.name} vs {pair.b.name}")
-        self.cautions |= dict.fromkeys(outcome.inference.cautions)
         self.notes |= dict.fromkeys(outcome.inference.notes)
         return pair, outcome
 

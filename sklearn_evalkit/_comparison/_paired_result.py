@@ -141,7 +141,6 @@ class PairedTestResult(MetricResult):
     equivalent: bool | None = None
     non_inferiority_pvalue: float | None = None
     equivalence_pvalue: float | None = None
-    _cautions: tuple[str, ...]
     _procedure: str
     _bayes: CorrelatedTResult | None
     _timeline: Timeline | None = None

@@ -12,10 +12,11 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import check_cv
 
 from .._fit import Evaluator
+from .._notes import warn_of
 from .._predictions import Metric, resolve_metrics
 from .._splits import Dataset, Plan, make_data, plan_from_cv
 from .._utils._estimators import task_of
-from .._utils._validation import check_option, warn
+from .._utils._validation import check_option
 from ._family import check_correction, compare_family
 from ._many_result import ModelComparisonResult, list_some
 from ._methods import SCORED_ALONE, get_method
@@ -138,8 +139,7 @@ def compare_search(
         control, paired, metric.signed_score(scores.mean(axis=1))
     )
     result = compare_family(test, models, correction, position, alpha, cautions)
-    for text in result._cautions:
-        warn(text)
+    warn_of(result.notes)
     return result
 
 

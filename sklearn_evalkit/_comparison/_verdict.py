@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .._notes import as_warning
 from .._predictions import Metric
 from .._uncertainty import small_class_cautions
 from .._utils._result import format_count, format_number
@@ -56,14 +57,14 @@ def compare_pair(
     rope: float | None = None,
     margin: float | None = None,
 ) -> PairedTestResult:
-    """The full result of one test; its `_cautions` are for the caller to warn of."""
+    """The full result of one test."""
     pair = Pair(a, b, method.is_default)
     outcome = run_test(method, pair, alternative, 1 - alpha)
     test, found = outcome.test, outcome.inference
     winner = {1: "a", -1: "b", 0: None}[outcome.favours * (test.pvalue <= alpha)]
     second_opinion = conservative_pvalue(method, pair, alternative)
 
-    cautions = [*method_cautions(method, pair.metric), *found.cautions]
+    cautions = method_cautions(method, pair.metric)
     notes = [*_reading_notes(outcome, alpha), *found.notes]
     (cautions if outcome.has_no_variance else notes).extend(test.notes)
     if (default := default_instead(method, pair, outcome)) is not None:
@@ -116,8 +117,7 @@ def compare_pair(
         rope=rope,
         margin=margin,
         **within,
-        notes=(*cautions, *notes, *shared_notes(method, (a, b))),
-        _cautions=tuple(cautions),
+        notes=(*map(as_warning, cautions), *notes, *shared_notes(method, (a, b))),
         _procedure=describe(outcome, pair, int(pair.used.sum())),
         _bayes=bayes,
         _timeline=None if pair.plan.times is None else pair.inference.timeline,

@@ -62,7 +62,7 @@ class ModelRecords:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PointEstimate:
-    """A method's answer. `cautions` are the notes that deserve a warning."""
+    """A method's answer."""
 
     value: float
     held_out: HeldOutScore | None = None
@@ -72,4 +72,3 @@ class PointEstimate:
     no_information: float | None = None
     detail: str = ""
     notes: tuple[str, ...] = ()
-    cautions: tuple[str, ...] = ()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._fit import Job, Split, stored_response
+from .._notes import as_warning
 from .._predictions import Metric, PredictionBatch, Replay, as_number, takes_keyword
 from .._uncertainty import mean_score
 from .._utils._compat import scorer_parts
@@ -203,7 +204,12 @@ def bolstered_estimate(
         if resubstitutes
         else None,
         detail=f"{setup.options.kernel} kernels, {how}",
-        cautions=_cautions(setup, wrong.mean() if resubstitutes else None, added_error),
+        notes=tuple(
+            map(
+                as_warning,
+                _cautions(setup, wrong.mean() if resubstitutes else None, added_error),
+            )
+        ),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._notes import as_warning
 from .._predictions import Metric
 from .._splits import require_scorable_splits
 from .._uncertainty import HeldOutScore, mean_score, undefined_notes, unscorable
@@ -77,7 +78,12 @@ def point632_estimate(
         value = point632_error(on_train, mean_score(terms.split_scores, metric))
         detail = "resample-averaged"
     cautions = _memorising(setup, fits, metric, terms)
-    return replace(terms, value=value, detail=detail, cautions=cautions)
+    return replace(
+        terms,
+        value=value,
+        detail=detail,
+        notes=terms.notes + tuple(map(as_warning, cautions)),
+    )
 
 
 def point632_plus_estimate(
@@ -110,7 +116,9 @@ def optimism_estimate(
             f"{len(gaps)} resamples, which are left out. If they are those that "
             "overfit most, the estimate is too optimistic. Use 'cv'.",
         )
-    return replace(terms, value=value, cautions=cautions)
+    return replace(
+        terms, value=value, notes=terms.notes + tuple(map(as_warning, cautions))
+    )
 
 
 def _memorising(

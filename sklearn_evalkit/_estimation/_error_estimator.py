@@ -3,7 +3,8 @@
 from typing import Any, Self
 
 from .._fit import Evaluator
-from .._utils._validation import draw_seed, warn
+from .._notes import warn_of
+from .._utils._validation import draw_seed
 from ._fitting import iter_fits
 from ._procedure import plan_procedure
 
@@ -177,8 +178,7 @@ class ErrorEstimator(Evaluator):
         )
         ((_, fits),) = iter_fits([(procedure, model)], **self._run_options())
         results = {m.name: procedure.result(fits, m) for m in model.metrics}
-        for caution in dict.fromkeys(c for r in results.values() for c in r._cautions):
-            warn(caution)
+        warn_of(note for result in results.values() for note in result.notes)
         return self._store(
             X,
             result_=next(iter(results.values())),

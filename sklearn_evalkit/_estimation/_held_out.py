@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._notes import as_warning
 from .._predictions import Metric, require_poolable
 from .._splits import require_scorable_splits
 from .._uncertainty import (
@@ -62,7 +63,7 @@ def held_out_estimate(
         held_out=score,
         split_scores=score.split_scores,
         detail=score.describe(),
-        cautions=cautions,
+        notes=tuple(map(as_warning, cautions)),
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._fit import Job
+from .._notes import as_warning
 from .._predictions import Metric, PredictionRecord
 from .._splits import Plan, rarest_class
 from .._uncertainty import HeldOutScore, mean_score, undefined_notes
@@ -37,7 +38,7 @@ def jackknife_estimate(
         value=apparent + (record.n_splits - 1) * mean_score(gaps, metric),
         split_scores=score.split_scores,
         apparent=apparent,
-        cautions=undefined_notes(gaps, record, metric),
+        notes=tuple(map(as_warning, undefined_notes(gaps, record, metric))),
     )
 
 

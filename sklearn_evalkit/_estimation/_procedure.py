@@ -8,7 +8,7 @@
 
 Any number of models can go through one procedure. Procedures that were planned with
 the same `shared` dict share their splits, and `iter_fits` then makes each fit once.
-`result` raises no `ReliabilityWarning`; it leaves them in the result's `_cautions`.
+`result` raises no `ReliabilityWarning`; it leaves them in the result's `notes`.
 """
 
 import math
@@ -17,6 +17,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._fit import Job, Model
+from .._notes import as_warning, warnings_in
 from .._predictions import Metric, PredictionRecord
 from .._splits import AllRows, Dataset, Plan, plan_from_cv
 from .._uncertainty import (
@@ -75,7 +76,7 @@ class Procedure:
         if ends and not ends.low <= value <= ends.high:
             name = f"{name}, extended to the estimate"
             ends = ConfidenceInterval(min(ends.low, value), max(ends.high, value))
-        cautions = estimate.cautions + found.cautions + _total_cautions(setup, metric)
+        cautions = tuple(map(as_warning, _total_cautions(setup, metric)))
         failures = tuple(note for r in fits.records for note in r.failure_notes())
         is_spread = len(setup.plan) > 1 and setup.plan.test_sizes.max() > 1
         error = found.standard_error
@@ -95,7 +96,6 @@ class Procedure:
             no_information=estimate.no_information,
             n_failed=sum(len(record.errors) for record in fits.records),
             notes=cautions + setup.plan.notes + failures + estimate.notes + found.notes,
-            _cautions=cautions,
             _shown_scores=estimate.split_scores if is_spread else None,
             _timeline=found.timeline,
         )
@@ -128,7 +128,7 @@ class Procedure:
         found = named.compute(score, fits.extra, setup.seed)
         tested = fits.main.held_out()
         found = allow_for_few_errors(found, metric, tested, widen=named.conservative)
-        if found.cautions or not is_cheap(metric):
+        if warnings_in(found.notes) or not is_cheap(metric):
             return found
         if not is_much_narrower(found, score.infer(setup.seed)):
             return found

@@ -81,8 +81,6 @@ class ErrorEstimateResult(MetricResult):
     out_of_bag: float | None = None
     no_information: float | None = None
     n_failed: int = 0
-    # The notes that deserve a warning, left for the caller to raise or to count.
-    _cautions: tuple[str, ...] = ()
     _shown_scores: np.ndarray | None = None
     _timeline: Timeline | None = None
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._notes import warn_of, warnings_in
 from .._predictions import (
     Metric,
     PredictionBatch,
@@ -23,7 +24,6 @@ from .._utils._validation import (
     check_fraction,
     check_option,
     draw_seed,
-    warn,
 )
 from ..metrics._catalogue import declaration_of, is_builtin
 from ..metrics._scorers import (
@@ -150,10 +150,9 @@ def score_interval(
     found = on_test_set(
         record, bound, estimate, seed, method=method, n_resamples=n_resamples
     )
-    if found.method is None and not found.cautions:
+    if found.method is None and not warnings_in(found.notes):
         raise ValueError(found.notes[0])
-    for caution in found.cautions:
-        warn(caution)
+    warn_of(found.notes)
     error = found.standard_error
     return IntervalResult(
         estimate=estimate,
@@ -166,7 +165,7 @@ def score_interval(
         greater_is_better=greater_is_better,
         pos_label=bound.pos_label,
         target=bound.target,
-        notes=found.cautions + found.notes,
+        notes=found.notes,
     )
 
 

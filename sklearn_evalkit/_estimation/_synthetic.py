@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._fit import Job, Split
+from .._notes import as_warning
 from .._predictions import Metric, as_number
 from .._splits import OTHER, Dataset, plan_from_splits
 from .._uncertainty import mean_score, undefined_notes
@@ -40,7 +41,9 @@ def smoothed_estimate(
 ) -> PointEstimate:
     terms = out_of_bag_estimate(setup, fits, metric)
     detail = f"{setup.options.kernel} kernels"
-    return replace(terms, detail=detail, cautions=scale_cautions(setup))
+    return replace(
+        terms, detail=detail, notes=tuple(map(as_warning, scale_cautions(setup)))
+    )
 
 
 class _Gaussians:
@@ -177,5 +180,5 @@ def parametric_estimate(
     return PointEstimate(
         value=apparent + mean_score(gaps, metric),
         apparent=apparent,
-        cautions=undefined_notes(gaps, record, metric),
+        notes=tuple(map(as_warning, undefined_notes(gaps, record, metric))),
     )

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from .._estimation import ErrorEstimateResult
 from .._estimation._held_out import UndefinedOnTrainingRows
+from .._notes import as_warning
 from .._predictions import PredictionRecord
 from .._predictions._holder import Predictions
 from .._uncertainty import Contributions, infer_contributions
@@ -114,7 +115,6 @@ class CalibrationResult(Result):
     description: str
     about: str
     _histogram: tuple[Any, Any] = (None, None)
-    _cautions: tuple[str, ...] = ()
 
     def plot(self, ax: Any = None) -> CalibrationCurveDisplay:
         """Draw the curve with its band, the diagonal and the predictions' histogram.
@@ -219,8 +219,10 @@ def calibration(
 
     results = [r for one in found for r in one.estimates.values() if r is not None]
     cautions = [caution for one in found for caution in one.cautions]
-    cautions = list(dict.fromkeys(cautions + [c for r in results for c in r._cautions]))
-    notes = [*cautions, *(note for result in results for note in result.notes)]
+    notes: list[str] = [
+        *map(as_warning, cautions),
+        *(note for result in results for note in result.notes),
+    ]
     if runs.plan.design.resamples:
         notes.append(
             "The slope, intercept and any O:E ratio are corrected for optimism. All "
@@ -240,7 +242,6 @@ def calibration(
         about=runs.about,
         notes=tuple(dict.fromkeys(notes)),
         _histogram=found[0].histogram if len(found) == 1 else (None, None),
-        _cautions=tuple(cautions),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from .._notes import gather_notes
 from .._predictions import Metric, PredictionRecord
 from .._predictions._holder import Predictions
 from .._uncertainty import should_pool, with_estimand
@@ -16,7 +17,6 @@ from ..metrics import get_scorer
 from ..plot import DecisionCurveDisplay
 from ..stats import _risk
 from ..stats._interval_result import DEGENERATE
-from ._notes import gather
 from ._risks import (
     counted,
     format_ends,
@@ -85,7 +85,6 @@ class DecisionCurveResult(Result):
     confidence_level: float
     description: str
     about: str
-    _cautions: tuple[str, ...] = ()
 
     def plot(self, ax: Any = None) -> DecisionCurveDisplay:
         """Draw each model's curve and band, with treating all and treating none.
@@ -180,7 +179,7 @@ def decision_curve(
     is_plain = runs.data.groups is None and even.weights is None
     is_plain = is_plain and runs.on_one_test_set and runs.plan.is_holdout
     values = np.full((len(runs.models), len(at), 3), np.nan)
-    cautions: list[str] = []
+    by_threshold: dict[str, list[str]] = {}
     notes = runs.failure_notes() + _pooling_notes(runs, even, estimand)
     for name in usable:
         tested = runs.records[name].held_out()
@@ -197,10 +196,9 @@ def decision_curve(
                 runs, name, metric_at(threshold), confidence_level=level
             )
             line[:] = found.estimate, *(found.confidence_interval or (np.nan, np.nan))
-            cautions += found._cautions
-            notes += found.notes
-    notes = [note for note in gather(enumerate(cautions + notes)) if note != DEGENERATE]
-    cautions = [note for note in gather(enumerate(cautions)) if note != DEGENERATE]
+            own = by_threshold.setdefault(f"threshold {threshold:g}", [])
+            own += (note for note in found.notes if note != DEGENERATE)
+    notes += gather_notes(by_threshold)
     return DecisionCurveResult(
         thresholds=at,
         models=runs.models,
@@ -215,7 +213,6 @@ def decision_curve(
         description=everyone.description,
         about=runs.about,
         notes=tuple(notes),
-        _cautions=tuple(cautions),
     )
 
 

@@ -27,7 +27,7 @@ def estimate_metric(
     estimand: str = "auto",
     confidence_level: float = 0.95,
 ) -> ErrorEstimateResult:
-    """The estimate of a bound metric. Its `_cautions` are for the caller to warn of."""
+    """The estimate of a bound metric."""
     record, metric = runs.records[model], with_estimand(metric, estimand)
     record.require_a_success()
     procedure = procedure_for(

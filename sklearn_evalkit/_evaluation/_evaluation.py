@@ -7,9 +7,9 @@ from typing import Any
 
 from .._comparison import ModelComparisonResult, PairedTestResult
 from .._estimation import ErrorEstimateResult
+from .._notes import warn_of
 from .._predictions import PredictionRecord
 from .._predictions._holder import Predictions
-from .._utils._validation import warn
 from ..plot._confusion import ConfusionMatricesDisplay
 from ..plot._residuals import ResidualsDisplay
 from ..plot._roc import PrecisionRecallSpreadDisplay, RocSpreadDisplay
@@ -699,6 +699,5 @@ class Evaluation:
 
 
 def _warned(result: Any) -> Any:
-    for caution in result._cautions:
-        warn(caution)
+    warn_of(result.notes)
     return result

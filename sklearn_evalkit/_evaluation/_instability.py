@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._notes import as_warning
 from .._predictions import PredictionRecord
 from .._predictions._holder import Predictions
 from .._utils._result import Result, format_count, format_level, format_number
@@ -71,7 +72,6 @@ class InstabilityResult(Result):
     n_resamples: int
     pos_label: Any
     _weights: np.ndarray | None = None
-    _cautions: tuple[str, ...] = ()
 
     def plot(self, ax: Any = None, *, kind: str = "intervals") -> InstabilityDisplay:
         """Draw each row's instability against its prediction.
@@ -156,7 +156,11 @@ def instability(
             f"{format_count(len(resampled), 'bootstrap model')} give ranges that are "
             f"too narrow. Use at least {needed:,} resamples."
         )
-    notes = [*cautions, *_fixed_prevalence(record, code), *record.failure_notes()]
+    notes = [
+        *map(as_warning, cautions),
+        *_fixed_prevalence(record, code),
+        *record.failure_notes(),
+    ]
     return InstabilityResult(
         model=name,
         mape=float(np.average(mapes, weights=record.weights)),
@@ -170,7 +174,6 @@ def instability(
         pos_label=label_of(runs, code),
         notes=tuple(notes),
         _weights=record.weights,
-        _cautions=tuple(cautions),
     )
 
 

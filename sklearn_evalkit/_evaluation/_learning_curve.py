@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from .._fit import Job, prepare, run
+from .._notes import as_warning, gather_notes, warn_of
 from .._predictions._scoring import only_metric
 from .._splits import Folds
 from .._uncertainty import Estimate, HeldOutScore, with_estimand
 from .._utils._result import MetricResult, format_level, format_number
-from .._utils._validation import check_fraction, draw_seed, warn
+from .._utils._validation import check_fraction, draw_seed
 from .._utils._warnings import capture_warnings
 from ..plot import LearningCurveDisplay
 from ._risks import format_ends
@@ -258,23 +259,25 @@ def learning_curve(
         shortcuts=shortcuts,
     )
 
-    curves, found = [], []
+    curves = []
+    by_size: dict[str, list[str]] = {}
     for position, metric in enumerate(metrics):
         own = records[position * len(plans) :][: len(plans)]
         scores = [HeldOutScore.of(record, metric) for record in own]
         points, step = [score.infer(seed) for score in scores], _last_step(scores)
         curves.append(_curve(scores, points, step, level))
-        found += [*points, step]
-    # One caution would otherwise come back, with other figures, at every size.
-    cautions = tuple({c[:30]: c for each in found for c in each.cautions}.values())
+        for sized, point in zip([*plans, plans[-1]], [*points, step], strict=True):
+            size = f"{round(sized.train_sizes.mean())} training rows"
+            by_size.setdefault(size, []).extend(point.notes)
+    notes: tuple[str, ...] = gather_notes(by_size)
     if metrics[0].grows_with_rows:
-        cautions += (
+        sum_note = (
             f"{metrics[0].name} is a sum, so the training scores grow with the size "
             "and cannot be compared with the held-out ones. Divide it by the number "
-            "of rows.",
+            "of rows."
         )
-    for caution in cautions:
-        warn(caution)
+        notes += (as_warning(sum_note),)
+    warn_of(notes)
     fields = curves[0]
     if isinstance(estimator, Mapping):
         fields = {key: np.array([curve[key] for curve in curves]) for key in fields}
@@ -285,11 +288,7 @@ def learning_curve(
         models=tuple(model.name for model in models),
         confidence_level=level,
         plan=plan.describe(),
-        notes=(
-            *cautions,
-            *plan.notes,
-            *dict.fromkeys(n for f in found for n in f.notes),
-        ),
+        notes=(*notes, *plan.notes),
     )
 
 

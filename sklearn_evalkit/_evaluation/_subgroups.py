@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
+from .._notes import as_warning, gather_notes
 from .._predictions import Metric, PredictionRecord, require_poolable
 from .._predictions._holder import Predictions
 from .._uncertainty import (
@@ -22,10 +23,8 @@ from .._utils._validation import check_fraction
 from .._utils._warnings import capture_warnings
 from ..stats import _risk
 from ._levels import levels_of_each_unit, read_levels, split_by_level
-from ._notes import gather
 from ._subgroups_result import SubgroupResult
 
-_MAX_NAMED = 8
 # Under this I², prediction intervals cover too seldom (Partlett and Riley 2017).
 _LITTLE_VARIATION = 0.3
 # On 3 levels, the t's single degree of freedom keeps them wide.
@@ -72,7 +71,6 @@ def by(
     in_pool = np.isfinite(centres) & np.isfinite(spreads) & (spreads > 0)
     pooling = _pool(centres[in_pool], spreads[in_pool], back, level)
     cautions = _left_out(levels, found, in_pool, metric)
-    cautions += _gathered(levels, [one.found.cautions for one in found])
     cautions += _dependence_cautions(runs, codes)
     cautions += filter(None, [metric.caution(record.held_out())])
     if in_pool.sum() >= _FEWEST_TO_MISLEAD and pooling["i2"] < _LITTLE_VARIATION:
@@ -80,7 +78,7 @@ def by(
             "The levels vary little, but tau² is itself uncertain, so the prediction "
             "interval for a new level may be much too narrow. The other intervals hold."
         )
-    notes = [*cautions, *plan.notes, *record.failure_notes()]
+    notes = [*map(as_warning, cautions), *plan.notes, *record.failure_notes()]
     notes += _gathered(levels, [one.found.notes for one in found])
     if in_pool.sum() < 2:
         notes.append("Nothing is pooled: that takes 2 levels with a standard error.")
@@ -103,7 +101,6 @@ def by(
         description=_describe(runs, metric, are_groups),
         about=runs.about,
         notes=tuple(notes),
-        _cautions=tuple(cautions),
     )
 
 
@@ -229,7 +226,7 @@ def _left_out(
         fault = one.fault or "it has no standard error"
         if one.found.estimate in metric.bounds:
             fault = "it is at the end of its range"
-        return [f"{metric.name} is left out of the pooling, as {fault}."]
+        return [as_warning(f"{metric.name} is left out of the pooling, as {fault}.")]
 
     texts = [
         [] if kept else reasons(one) for one, kept in zip(found, in_pool, strict=True)
@@ -239,18 +236,7 @@ def _left_out(
 
 def _gathered(levels: list[Any], texts: list[Any]) -> list[str]:
     """Each text once, after the levels that it is about."""
-    places = gather(
-        (repr(level), text)
-        for level, own in zip(levels, texts, strict=True)
-        for text in own
-    )
-    gathered = []
-    for text, names in places.items():
-        more = f" and {len(names) - _MAX_NAMED:,} more" * (len(names) > _MAX_NAMED)
-        where = ", ".join(names[:_MAX_NAMED]) + more
-        where = "every level" if len(names) == len(levels) > 1 else where
-        gathered.append(f"In {where}: {text}")
-    return gathered
+    return [*gather_notes(dict(zip(map(repr, levels), texts, strict=True)))]
 
 
 def _describe(runs: Predictions, metric: Metric, are_groups: bool) -> str:

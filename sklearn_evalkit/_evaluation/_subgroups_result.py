@@ -93,7 +93,6 @@ class SubgroupResult(MetricResult):
     confidence_level: float
     description: str
     about: str
-    _cautions: tuple[str, ...] = ()
 
     def plot(self, ax: Any = None) -> SubgroupDisplay:
         """Draw a forest plot, with the pooled value and the prediction interval.

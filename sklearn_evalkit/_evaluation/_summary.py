@@ -1,26 +1,26 @@
 """Every model on every metric, in one table."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .._estimation import ErrorEstimateResult
+from .._notes import Note, gather_notes
 from .._predictions._holder import Predictions
 from .._splits import named_times
 from .._utils._result import Result, format_count
 from .._utils._validation import check_fraction
 from .._utils._warnings import capture_warnings
 from ._estimate import estimate_metric
-from ._notes import gather
 from ._summary_result import SummaryResult
 from ._threshold import describe_threshold, net_benefit_notes
 
 
 def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
-    """The table. Its `_cautions` are for the caller to warn of."""
+    """The table."""
     level = check_fraction("confidence_level", options["confidence_level"])
     usable = runs.estimable()
     if scoring is None:
@@ -43,7 +43,6 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
         values[runs.models.index(model), names.index(name)] = cell.estimate, *ends
 
     failures = runs.failure_notes()
-    cautions = _gathered(cells, "_cautions")
     first = next(iter(cells.values()))
     return SummaryResult(
         models=runs.models,
@@ -57,14 +56,9 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
         method=first.method,
         description=_description(columns),
         about=runs.about,
-        notes=tuple(
-            dict.fromkeys(
-                [*cautions, *notes, *failures, *_gathered(cells, "notes", failures)]
-            )
-        ),
+        notes=(*notes, *failures, *_notes_of_cells(cells, failures)),
         _context=tuple(_context(runs, columns.values())),
         _conditions=(*_conditions(runs, columns.values()), *thresholds),
-        _cautions=tuple(cautions),
     )
 
 
@@ -172,20 +166,13 @@ def _default_cells(
     return cells, ["n/a marks a metric that a model's predictions cannot give."]
 
 
-def _gathered(cells: _Cells, field: str, skip: Any = ()) -> list[str]:
-    """Each note once, saying which cells it is of unless that is all of them."""
-    places = gather(
-        (key, note) for key, cell in cells.items() for note in getattr(cell, field)
-    )
-    n_models, n_metrics = (len(set(part)) for part in zip(*cells, strict=True))
-    notes = []
-    for note, keys in places.items():
-        models, metrics = (dict.fromkeys(part) for part in zip(*keys, strict=True))
-        parts = [", ".join(models)] * (len(models) < n_models)
-        parts += [", ".join(metrics)] * (len(metrics) < n_metrics)
-        if note not in skip:
-            notes.append(f"({'; '.join(parts)}) {note}" if parts else note)
-    return notes
+def _notes_of_cells(cells: _Cells, skip: Collection[str]) -> tuple[Note, ...]:
+    """Each note once, naming its models and metrics unless it holds for all."""
+    by_metric: dict[str, dict[str, list[str]]] = {}
+    for (model, metric), cell in cells.items():
+        own = [note for note in cell.notes if note not in skip]
+        by_metric.setdefault(model, {})[metric] = own
+    return gather_notes({model: gather_notes(own) for model, own in by_metric.items()})
 
 
 def _description(columns: dict[str, ErrorEstimateResult]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._notes import warnings_in
 from .._utils._markup import escape_latex, escape_markdown
 from .._utils._result import Result, format_count, format_level
 from .._utils._validation import check_count
@@ -69,7 +70,6 @@ class SummaryResult(Result):
     _labels: tuple[str, ...] = ()
     _context: tuple[tuple[str, str], ...] = ()
     _conditions: tuple[str, ...] = ()
-    _cautions: tuple[str, ...] = ()
 
     def plot(self, ax: Any = None) -> SummaryDisplay:
         """Draw the estimates and their intervals, in one panel for each metric.
@@ -107,7 +107,7 @@ class SummaryResult(Result):
         header, *body = (" & ".join(row) + r" \\" for row in rows)
         lines = [rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}", r"\toprule"]
         lines += [header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
-        legend = escape_latex(" ".join([self._legend(), *self._cautions]))
+        legend = escape_latex(" ".join([self._legend(), *warnings_in(self.notes)]))
         return "\n".join([*lines, rf"\par\smallskip{{\footnotesize {legend}\par}}", ""])
 
     def to_markdown(self, *, digits: int | None = None) -> str:
@@ -126,7 +126,7 @@ class SummaryResult(Result):
         widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
-        legend = escape_markdown(" ".join([self._legend(), *self._cautions]))
+        legend = escape_markdown(" ".join([self._legend(), *warnings_in(self.notes)]))
         return "\n".join([*lines, "", legend, ""])
 
     def _legend(self) -> str:

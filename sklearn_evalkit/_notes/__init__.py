@@ -5,6 +5,26 @@ function with the facts, and hands the `Note` on until it reaches a result's `no
 It may read a note's `code` and `fields`, and never its text.
 """
 
-from ._note import Note, info, merge_notes, warn_of, warning
+from .._utils._note import Note, as_note, merge_notes
+from ._note import (
+    as_warning,
+    gather_notes,
+    info,
+    keeping_warnings,
+    warn_of,
+    warning,
+    warnings_in,
+)
 
-__all__ = ["Note", "info", "merge_notes", "warn_of", "warning"]
+__all__ = [
+    "Note",
+    "as_note",
+    "as_warning",
+    "gather_notes",
+    "info",
+    "keeping_warnings",
+    "merge_notes",
+    "warn_of",
+    "warning",
+    "warnings_in",
+]

@@ -1,51 +1,16 @@
-"""The note itself, and how notes are declared, merged and raised as warnings."""
+"""How notes are declared, gathered and raised as warnings."""
 
 import functools
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from numbers import Real
-from typing import Any, Literal, ParamSpec
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import ParamSpec
 
-from .._utils._validation import warn
+from .._utils._note import Note, Severity, as_note, merge_notes
+from .._utils._validation import RAISED_WARNINGS, warn
 
-Severity = Literal["info", "warning"]
 Facts = ParamSpec("Facts")
-
-_MAX_NAMED_SUBJECTS = 8
-
-
-class Note(str):
-    """A remark on a result. It is its own text, so it prints and compares as a string.
-
-    `code` names the kind of remark, and `fields` holds the facts that `message` quotes.
-    `subjects` are the models, classes or subgroups that it concerns, if not all.
-    """
-
-    code: str
-    severity: Severity
-    fields: Mapping[str, Any]
-    message: str
-    subjects: tuple[str, ...]
-
-    def __new__(
-        cls,
-        code: str,
-        severity: Severity,
-        fields: Mapping[str, Any],
-        message: str,
-        subjects: tuple[str, ...] = (),
-    ) -> "Note":
-        note = super().__new__(cls, _list_subjects(subjects) + message)
-        note.code, note.severity, note.fields = code, severity, dict(fields)
-        note.message, note.subjects = message, subjects
-        return note
-
-    def __getnewargs__(self) -> tuple[Any, ...]:
-        return self.code, self.severity, self.fields, self.message, self.subjects
-
-    def about(self, *subjects: str) -> "Note":
-        """The same note for some subjects only, such as ``"class 'a'"``."""
-        return Note(self.code, self.severity, self.fields, self.message, subjects)
 
 
 def info(word: Callable[Facts, str]) -> Callable[Facts, Note]:
@@ -58,20 +23,54 @@ def warning(word: Callable[Facts, str]) -> Callable[Facts, Note]:
     return _declare(word, "warning")
 
 
-def merge_notes(notes: Iterable[Note]) -> tuple[Note, ...]:
-    """Join the notes that differ only in subject or figures; warnings come first."""
-    kinds: dict[Hashable, list[Note]] = {}
-    for note in notes:
-        kinds.setdefault(_kind_of(note), []).append(note)
-    merged = map(_join, kinds.values())
-    return tuple(sorted(merged, key=lambda note: note.severity != "warning"))
+def as_warning(text: str) -> Note:
+    """A note as it is; plain text becomes a warning."""
+    return as_note(text, "warning")
 
 
-def warn_of(notes: Iterable[Note]) -> None:
+def gather_notes(by_subject: Mapping[str, Iterable[str]]) -> tuple[Note, ...]:
+    """Each note once, naming its subjects unless it holds for all of them alike."""
+    own = {subject: merge_notes(notes) for subject, notes in by_subject.items()}
+    counts = Counter(note for notes in own.values() for note in notes)
+    return merge_notes(
+        note if counts[note] == len(own) else _within(note, subject)
+        for subject, notes in own.items()
+        for note in notes
+    )
+
+
+def warnings_in(notes: Iterable[str]) -> tuple[Note, ...]:
+    """The notes that are warnings."""
+    return tuple(note for note in merge_notes(notes) if note.severity == "warning")
+
+
+def warn_of(notes: Iterable[str]) -> None:
     """Raise each warning among the notes once, at the user's call."""
-    for note in merge_notes(notes):
-        if note.severity == "warning":
+    for note in warnings_in(notes):
+        if not note.was_raised:
             warn(note)
+
+
+@contextmanager
+def keeping_warnings() -> Iterator[list[Note]]:
+    """Keep the warnings of the checks before fitting, for the result's notes.
+
+    They are raised at once, so that the user need not wait for the fits to see them.
+    The list is filled when the block ends.
+    """
+    raised: list[str] = []
+    notes: list[Note] = []
+    token = RAISED_WARNINGS.set((*RAISED_WARNINGS.get(), raised))
+    try:
+        yield notes
+    finally:
+        RAISED_WARNINGS.reset(token)
+    notes += (as_warning(text).changed(was_raised=True) for text in raised)
+
+
+def _within(note: Note, subject: str) -> Note:
+    inner = (f"{name} of {subject}" for name in note.subjects)
+    return note.about(*inner) if note.subjects else note.about(subject)
 
 
 def _declare(word: Callable[Facts, str], severity: Severity) -> Callable[Facts, Note]:
@@ -83,34 +82,3 @@ def _declare(word: Callable[Facts, str], severity: Severity) -> Callable[Facts, 
         return Note(word.__name__, severity, fields, word(*args, **kwargs))
 
     return make
-
-
-def _kind_of(note: Note) -> Hashable:
-    """Notes with no subject cannot say whose figures they quote, so theirs count."""
-    if not note.subjects:
-        return note.code, note.message
-    words = (
-        v for v in note.fields.values() if isinstance(v, bool) or not _is_figure(v)
-    )
-    return note.code, tuple(map(repr, words))
-
-
-def _is_figure(value: Any) -> bool:
-    return isinstance(value, Real)
-
-
-def _join(alike: list[Note]) -> Note:
-    first = alike[0]
-    subjects = tuple(dict.fromkeys(name for note in alike for name in note.subjects))
-    message = first.message
-    if len(subjects) > 1 and any(note.message != message for note in alike):
-        message += f" (These figures are for {first.subjects[0]}.)"
-    return Note(first.code, first.severity, first.fields, message, subjects)
-
-
-def _list_subjects(subjects: tuple[str, ...]) -> str:
-    if not subjects:
-        return ""
-    n_more = len(subjects) - _MAX_NAMED_SUBJECTS
-    more = f" and {n_more:,} more" if n_more > 0 else ""
-    return f"For {', '.join(subjects[:_MAX_NAMED_SUBJECTS])}{more}: "

@@ -30,7 +30,6 @@ class Row:
     pvalues: np.ndarray
     beats: np.ndarray
     notes: tuple[str, ...]
-    cautions: tuple[str, ...] = ()
 
 
 def judge_row(
@@ -81,7 +80,7 @@ def judge_row(
     row.pvalues[np.ix_(places, places)] = family.pvalues
     row.beats[np.ix_(places, places)] = family.beats
     notes = [note for note in family.notes if note != ONLY_SCORES]
-    return replace(_noting(row, *notes), cautions=family._cautions)
+    return _noting(row, *notes)
 
 
 def _as_by_default(row: Row, models: list[ModelScores], places: list[int]) -> Row:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .._notes import gather_notes, warn_of
 from .._predictions import Metric
 from .._splits import Plan
 from .._tables import ScoreTable
 from .._utils._result import format_count
-from .._utils._validation import warn
 from ._benchmark_result import BenchmarkResult
 from ._cells import Cell
 from ._rank import rank_models
@@ -37,7 +37,7 @@ def summarize(
         for name, row in grid.items()
         if any(cell.error for cell in row)
     }
-    results, cautions = {}, []
+    results = {}
     for index, metric in enumerate(metrics):
         own = {name: rows[name][index] for name in plans}
         scores = {name: row.split_scores for name, row in own.items()}
@@ -49,9 +49,8 @@ def summarize(
             datasets=list(plans),
             **_runs(scores, plans),
         )
-        notes = _by_dataset({name: row.notes for name, row in own.items()})
+        notes: list[str] = [*gather_notes({repr(k): r.notes for k, r in own.items()})]
         notes += _error_notes(errors)
-        cautions += _by_dataset({name: row.cautions for name, row in own.items()})
         pvalues = np.array([row.pvalues for row in own.values()])
         wins = np.sum([row.beats for row in own.values()], axis=0)
         gains = metric.signed_score(table.values)
@@ -78,8 +77,7 @@ def summarize(
             notes=tuple(notes),
             _designs=tuple(dict.fromkeys(plan.describe() for plan in plans.values())),
         )
-    for caution in dict.fromkeys(cautions):
-        warn(caution)
+    warn_of(note for result in results.values() for note in result.notes)
     return results
 
 
@@ -111,15 +109,6 @@ def _runs(
 
 def _is_resampled(plan: Plan) -> bool:
     return (plan.is_kfold or plan.is_holdout) and len(plan) > 1
-
-
-def _by_dataset(notes: Mapping[str, Sequence[str]]) -> list[str]:
-    """Each note once, after the names of the data sets that it is about."""
-    datasets_of: dict[str, list[str]] = {}
-    for name, own in notes.items():
-        for note in own:
-            datasets_of.setdefault(note, []).append(repr(name))
-    return [f"{', '.join(names)}: {note}" for note, names in datasets_of.items()]
 
 
 def _error_notes(errors: Mapping[str, Mapping[str, str]]) -> list[str]:

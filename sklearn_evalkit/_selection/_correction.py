@@ -43,7 +43,6 @@ class Corrected:
     estimate: float | None = None
     interval: ConfidenceInterval | None = None
     notes: tuple[str, ...] = ()
-    cautions: tuple[str, ...] = ()
 
 
 def uncorrected(reason: str) -> Corrected:
@@ -265,7 +264,7 @@ class Correction:
             )
         found = allow_for_few_errors(found, metric, winner.main.held_out())
         interval = found.interval(self.setup.level)
-        return Corrected(estimate, interval, found.notes, found.cautions)
+        return Corrected(estimate, interval, found.notes)
 
     def _notes(
         self,

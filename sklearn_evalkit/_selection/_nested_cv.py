@@ -21,12 +21,12 @@ from .._fit import (
     run,
     shares_this_disk,
 )
+from .._notes import warn_of
 from .._predictions import Metric, name_scorers, own_score, resolve_metrics
 from .._splits import Dataset, Plan, forward_cv_within, plan_from_splits
 from .._splitters import Bootstrap, Bootstrap632
 from .._utils._compat import scorer_parts
 from .._utils._estimators import last_step, tags_of
-from .._utils._validation import warn
 from ._nested_result import NestedCVResult, nested_result
 from ._selector import ModelSelector
 
@@ -191,8 +191,7 @@ class NestedCV(Evaluator):
             outer = procedure.result(fits, metric)
             inner = _inner_scores(search, metric, choices)
             results[metric.name] = nested_result(metric, outer, inner, chosen)
-        for caution in dict.fromkeys(c for r in results.values() for c in r._cautions):
-            warn(caution)
+        warn_of(note for result in results.values() for note in result.notes)
         first: NestedCVResult = next(iter(results.values()))
         return self._store(X, result_=first, results_=results, record_=fits.main)
 

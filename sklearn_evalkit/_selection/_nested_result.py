@@ -84,7 +84,6 @@ class NestedCVResult(MetricResult):
     param_stability: dict[str, float]
     description: str
     n_failed: int
-    _cautions: tuple[str, ...]
 
     def plot(self, ax: Any = None) -> NestedScoresDisplay:
         """Draw each split's inner score against its outer score.
@@ -203,5 +202,4 @@ def nested_result(
         description=outer.description,
         n_failed=outer.n_failed,
         notes=notes,
-        _cautions=outer._cautions,
     )

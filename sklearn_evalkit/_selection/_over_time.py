@@ -76,4 +76,4 @@ class CorrectionOverTime(Correction):
         interval = replace(found, estimate=estimate, floors=floors).interval(
             self.setup.level
         )
-        return Corrected(estimate, interval, found.notes, found.cautions)
+        return Corrected(estimate, interval, found.notes)

@@ -10,9 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._estimation._procedure import plan_procedure
 from .._fit import Checkpoint, Model, open_checkpoint, prepare, requester
+from .._notes import warn_of
 from .._predictions import criterion_of, name_scorers
 from .._splits import Dataset
-from .._utils._validation import check_count, warn
+from .._utils._validation import check_count
 from .._utils._warnings import counted_warnings
 from ._cv_results import cv_results
 from ._optimisers import Optimiser
@@ -251,8 +252,7 @@ class ModelSelector(Refitted):
             data = trials.procedure.setup.data
             model, seconds = refit_on_all_rows(data, winner.model, seed)
             refitted = {"best_estimator_": model, "refit_time_": seconds}
-        for caution in dict.fromkeys(c for r in results for c in r._cautions):
-            warn(caution)
+        warn_of(note for result in results for note in result.notes)
         return self._store(
             X,
             result_=result,

@@ -98,7 +98,6 @@ class ModelSelectionResult(MetricResult):
     _search: str
     _candidates: tuple[dict[str, Any], ...]
     _scores: np.ndarray
-    _cautions: tuple[str, ...]
 
     def plot(
         self, ax: Any = None, *, param_names: str | Sequence[str] | None = None

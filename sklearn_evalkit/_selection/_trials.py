@@ -11,6 +11,7 @@ from .._estimation._base import ModelRecords
 from .._estimation._fitting import iter_fits
 from .._estimation._procedure import Procedure
 from .._fit import Model, check_error_score
+from .._notes import warnings_in
 from .._predictions import Metric
 from .._splits import Dataset
 from .._utils._result import format_count
@@ -33,7 +34,7 @@ class Trial:
     scores: np.ndarray
     split_scores: list[np.ndarray | None] = field(default_factory=list)
     fit_time: tuple[float, float] = (np.nan, np.nan)
-    cautions: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     description: str = ""
     error: str | None = None
     summary: str = ""
@@ -153,7 +154,7 @@ class Trials:
             return False
         trial.scores = np.array([result.estimate for result in results])
         trial.split_scores = [result.split_scores for result in results]
-        trial.cautions = tuple(text for result in results for text in result._cautions)
+        trial.warnings = warnings_in(note for r in results for note in r.notes)
         trial.description = results[self.criterion].description
         times = fits.main.fit_times[~np.isnan(fits.main.fit_times)]
         if len(times):

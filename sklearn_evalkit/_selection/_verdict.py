@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._comparison._search import brief
+from .._notes import as_warning
 from .._utils._result import format_count
 from ..stats._one_model._selection_bias import choose
 from ._correction import uncorrected
@@ -31,7 +32,7 @@ class Verdict:
     error: float | None
     rule: str
     complexity: np.ndarray | None = None
-    cautions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def pick_winner(trials: Trials, refit: Any, cv_results: dict[str, Any]) -> Verdict:
@@ -62,7 +63,7 @@ def pick_winner(trials: Trials, refit: Any, cv_results: dict[str, Any]) -> Verdi
         error=error,
         rule="one_se",
         complexity=ranks,
-        cautions=(unknown,) if error is None else (),
+        notes=(as_warning(unknown),) if error is None else (),
     )
 
 
@@ -103,7 +104,6 @@ def report(
         if position == trials.criterion and verdict.error is not None:
             top_score = float(tried[verdict.top].scores[position])
             threshold = top_score - metric.sign_at(top_score) * verdict.error
-        cautions = verdict.cautions + winner.cautions + found.cautions
         results.append(
             ModelSelectionResult(
                 **metric.result_fields,
@@ -122,11 +122,10 @@ def report(
                 description=winner.description,
                 n_candidates=len(tried),
                 n_failed=sum(trial.error is not None for trial in tried),
-                notes=cautions + notes + shared_notes,
+                notes=verdict.notes + winner.warnings + notes + shared_notes,
                 _search=optimiser.describe(len(tried)),
                 _candidates=candidates,
                 _scores=np.array([trial.scores[position] for trial in tried]),
-                _cautions=cautions,
             )
         )
     return results

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._notes import as_warning
 from .._predictions import Metric
 from .._utils._result import format_count
 from ..stats._one_model._resampling_intervals import EXPECTED_SCORE
@@ -92,7 +93,7 @@ def too_few_groups(weights: np.ndarray, estimate: float) -> Estimate | None:
         f"No interval and no test: the score rests on {cause}, and {_FEWEST_GROUPS} "
         f"are needed to tell how groups vary. {fix}."
     )
-    return Estimate(estimate=estimate, cautions=(caution,))
+    return Estimate(estimate=estimate, notes=(as_warning(caution),))
 
 
 def _is_guessing(parts: Contributions) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._notes import as_warning
 from .._predictions import Metric, PredictionRecord
 from .._splits import Plan, named_times
 from .._utils._result import format_count
@@ -50,8 +51,7 @@ def blocks(parts: Contributions) -> Estimate:
         bounds=parts.bounds,
         method=f"t over {len(starts)} blocks of time",
         covers=_COVERS,
-        notes=(_STABLE,),
-        cautions=_dependence_cautions(totals, parts.plan),
+        notes=(_STABLE, *map(as_warning, _dependence_cautions(totals, parts.plan))),
         timeline=Timeline(
             ranks if names is None else names[ranks],
             parts.estimate + totals / weights,

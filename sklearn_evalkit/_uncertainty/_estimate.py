@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from scipy import optimize
 
+from .._notes import as_warning
 from .._utils._result import ConfidenceInterval
 from ..stats._interval_result import UNBOUNDED, Bounds, clip
 from ..stats._test_result import pvalue_from_tails, symmetric_pvalue
@@ -19,8 +20,7 @@ class Estimate:
     """An estimate with its uncertainty. Intervals and p-values are both made from it.
 
     Without a `method` there is neither, and a note says why. `df` is None for a normal
-    statistic. Each interval takes in those of `floors`. `cautions` are the notes that
-    deserve a warning.
+    statistic. Each interval takes in those of `floors`.
     """
 
     estimate: float = math.nan
@@ -32,7 +32,6 @@ class Estimate:
     method: str | None = None
     covers: str | None = None
     notes: tuple[str, ...] = ()
-    cautions: tuple[str, ...] = ()
     timeline: Timeline | None = None
 
     def interval(
@@ -91,7 +90,7 @@ class Estimate:
         return replace(self, notes=(*self.notes, *notes))
 
     def cautioning(self, *cautions: str) -> "Estimate":
-        return replace(self, cautions=(*self.cautions, *cautions))
+        return self.noting(*map(as_warning, cautions))
 
     def _ends(self, level: float) -> ConfidenceInterval:
         ends = [

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from .._notes import warnings_in
 from .._predictions import Metric, PredictionBatch, PredictionRecord
 from ..stats._auc import delong_covariance
 from ..stats._one_model._test_set_intervals import (
@@ -186,4 +187,6 @@ def _with_jackknife(
     if floor.method is None:
         return floor
     name = "a t over groups" if n_units < len(parts.rows) else "Hall's"
-    return found.widened_to(replace(floor, method=name)).cautioning(*floor.cautions)
+    return found.widened_to(replace(floor, method=name)).noting(
+        *warnings_in(floor.notes)
+    )

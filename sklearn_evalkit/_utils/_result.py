@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._note import merge_notes
 from ._optional import import_optional
 
 _MAX_TABLE_ROWS = 40
@@ -71,7 +72,9 @@ def to_plain(value: Any) -> Any:
         return [to_plain(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int | str) else repr(value)
+    if isinstance(value, str):
+        return str(value)
+    return value if value is None or isinstance(value, int) else repr(value)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -86,6 +89,7 @@ class Result:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        vars(self)["notes"] = merge_notes(self.notes)
         for name, value in vars(self).items():
             if isinstance(value, np.ndarray):
                 # A copy, so that the caller's own array stays writeable.

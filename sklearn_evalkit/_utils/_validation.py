@@ -5,6 +5,7 @@ import inspect
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from numbers import Integral, Real
 from typing import Any
 
@@ -89,12 +90,18 @@ def draw_seed(random_state: Any) -> int:
     )
 
 
+# The lists in which `_notes.keeping_warnings` collects reliability warnings.
+RAISED_WARNINGS: ContextVar[tuple[list[str], ...]] = ContextVar("raised", default=())
+
+
 def warn(message: str, category: type[Warning] = ReliabilityWarning) -> None:
     """Warn at the first line outside this package, which is the user's call."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    for raised in RAISED_WARNINGS.get() if category is ReliabilityWarning else ():
+        raised.append(message)
+    warnings.warn(str(message), category, stacklevel=level)
 
 
 def check_named(argument: str, items: Any, example: str) -> None:

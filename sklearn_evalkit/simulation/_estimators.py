@@ -15,6 +15,7 @@ from .._estimation._intervals import INTERVALS
 from .._estimation._methods import resolve_method
 from .._estimation._procedure import Procedure, plan_procedure
 from .._fit import Model, progress_bar
+from .._notes import warn_of, warnings_in
 from .._predictions import Metric, name_scorers
 from .._selection import ModelSelectionResult, NestedCVResult
 from .._splits import Dataset
@@ -24,7 +25,6 @@ from .._utils._validation import (
     check_fraction,
     check_option,
     draw_seed,
-    warn,
 )
 from ._results import EstimatorAuditResult
 from ._sources import check_source, describe, draw, size_cautions, take
@@ -173,8 +173,7 @@ def audit_estimator(
         )
         for metric in metrics_of(trials)
     }
-    for text in cautions:
-        warn(text)
+    warn_of(note for result in results.values() for note in result.notes)
     several = len(results) > 1 or has_several(scoring)
     return results if several else next(iter(results.values()))
 
@@ -297,7 +296,7 @@ def _answer(
         return fits
     try:
         result = procedure.result(fits, metric)
-        return _read(result, bool(result._cautions))
+        return _read(result, bool(warnings_in(result.notes)))
     except ValueError as refusal:
         return str(refusal)
 

@@ -151,7 +151,6 @@ class ComparisonAuditResult(_AuditResult):
     true_difference_se: float | None = None
     null_pvalues: np.ndarray | None = None
     pvalues: np.ndarray | None = None
-    _cautions: tuple[str, ...] = ()
 
     def plot(self, ax: Any = None) -> AuditDisplay:
         """Draw each test's error rates and replicability.

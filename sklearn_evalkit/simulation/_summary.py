@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._notes import as_warning
 from .._utils._result import format_count
 from ..stats import replicability
 from ._results import ComparisonAuditResult, EstimatorAuditResult, is_share
@@ -84,8 +85,7 @@ def summarise_tests(
         n_datasets=len(settings[0]),
         warning_rate=np.nanmean(warned, axis=(1, 2)),
         n_refused=np.array([sum(len(t.refusals) for t in tables[m]) for m in names]),
-        notes=(*cautions, *notes),
-        _cautions=cautions,
+        notes=(*map(as_warning, cautions), *notes),
         **found,
         **facts,
     )
@@ -131,7 +131,7 @@ def summarise_estimates(
         confidence_intervals=np.stack([low, high], axis=2),
         warning_rate=np.nanmean(warned, axis=1),
         n_refused=np.array([len(tables[name][0].refusals) for name in names]),
-        notes=(*cautions, *notes),
+        notes=(*map(as_warning, cautions), *notes),
         **found,
         **facts,
     )

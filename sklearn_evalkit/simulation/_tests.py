@@ -15,6 +15,7 @@ from .._comparison._methods import get_method
 from .._comparison._scores import ModelScores
 from .._comparison._verdict import compare_pair
 from .._fit import Job, Model, prepare, progress_bar, run
+from .._notes import warn_of, warnings_in
 from .._predictions import name_scorers
 from .._splits import Dataset, Plan, halves_plan
 from .._utils._arrays import count_rows, take_rows
@@ -24,7 +25,6 @@ from .._utils._validation import (
     check_fraction,
     check_option,
     draw_seed,
-    warn,
 )
 from ._results import ComparisonAuditResult
 from ._sources import (
@@ -228,8 +228,7 @@ def audit_test(
         )
         for metric in metrics_of(outcomes[-1])
     }
-    for text in dict.fromkeys(t for r in results.values() for t in r._cautions):
-        warn(text)
+    warn_of(note for result in results.values() for note in result.notes)
     several = len(results) > 1 or has_several(scoring)
     return results if several else next(iter(results.values()))
 
@@ -345,7 +344,9 @@ class _Comparisons:
                 except ValueError as refusal:
                     trial[metric.name, name] = str(refusal)
                 else:
-                    trial[metric.name, name] = _answer(result, bool(result._cautions))
+                    trial[metric.name, name] = _answer(
+                        result, bool(warnings_in(result.notes))
+                    )
         return trial
 
     def _ask(

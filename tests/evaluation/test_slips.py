@@ -65,11 +65,9 @@ def _panel():
     return ek.Evaluation.from_predictions(sales, forecasts, times=day), day, shop
 
 
-def test_cautions_that_differ_only_in_a_figure_are_given_once():
+def test_warnings_that_differ_only_in_a_figure_are_given_once():
     runs, _, _ = _panel()
-    with pytest.warns(
-        ReliabilityWarning, match=r"worth about \d+ to \d+ ind"
-    ) as caught:
+    with pytest.warns(ReliabilityWarning, match=r"worth about \d+ ind") as caught:
         summary = runs.summary(["mae", "mse"])
     assert len(caught) == sum("worth about" in note for note in summary.notes) == 1
 
