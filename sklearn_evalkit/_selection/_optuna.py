@@ -3,6 +3,7 @@
 import copyreg
 import threading
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -123,4 +124,6 @@ def _suggest_value(trial: Any, name: str, values: Any) -> Any:
         return ask(name, values.low, values.high, step=values.step, log=values.log)
     # Searching over quantiles keeps the shape of a scipy distribution.
     value = values.ppf(trial.suggest_float(name, _TAIL, 1 - _TAIL))
-    return int(value) if hasattr(values, "pmf") else float(value)
+    # ppf always returns floats. A draw has the type that a random search would pass.
+    is_integer = isinstance(values.rvs(random_state=0), Integral) and value % 1 == 0
+    return int(value) if is_integer else float(value)

@@ -249,8 +249,8 @@ class ModelSelector(Refitted):
         result = results[trials.criterion]
         refitted = {}
         if self.refit:
-            data = trials.procedure.setup.data
-            model, seconds = refit_on_all_rows(data, winner.model, seed)
+            data, plan = trials.procedure.setup.data, trials.procedure.setup.plan
+            model, seconds = refit_on_all_rows(data, winner.model, plan, seed)
             refitted = {"best_estimator_": model, "refit_time_": seconds}
         warn_of(note for result in results for note in result.notes)
         return self._store(

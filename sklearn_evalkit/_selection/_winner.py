@@ -2,18 +2,26 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from .._fit import Evaluator, Job, Model, Split, handed_on, run
-from .._splits import Dataset, resubstitution_plan
+from .._splits import Dataset, Plan, resubstitution_plan
 from .._utils._estimators import tags_of
 
 
-def refit_on_all_rows(data: Dataset, model: Model, seed: int) -> tuple[Any, float]:
-    """The fitted model, and the seconds that its fit took."""
+def refit_on_all_rows(
+    data: Dataset, model: Model, searched: Plan, seed: int
+) -> tuple[Any, float]:
+    """Fit the winner on all rows. Return it and the seconds that the fit took."""
+    plan = resubstitution_plan(data)
+    if searched.design.ordered:
+        # Early stopping and inner searches then validate on the latest rows, as they
+        # did while the candidates were compared.
+        plan = replace(plan, design=searched.design, times=searched.times)
     unscored = Model(model.name, model.estimator, model.fit_params, [])
-    job = Job(data, unscored, resubstitution_plan(data), seed, probe=_the_model)
+    job = Job(data, unscored, plan, seed, probe=_the_model)
     (record,) = run([job], n_jobs=1)
     return record.probed[0], float(record.fit_times[0])
 

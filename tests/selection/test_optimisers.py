@@ -214,3 +214,12 @@ def test_genetic_samplers_are_copied_cloned_and_pickled(optuna, name):
     first, *others = (tried(selector.fit(X, y), "alpha") for selector in copies)
     assert len(set(first)) == 4
     assert others == [first] * 3
+
+
+@pytest.mark.parametrize("values", [[0.1, 0.5, 2.5], [1.0, 2.0, 4.0], [1, 2, 4]])
+def test_optuna_keeps_the_values_of_a_discrete_distribution(values, optuna):
+    space = {"alpha": stats.rv_discrete(values=(values, [0.3, 0.3, 0.4]))}
+    table = select(space, search="optuna", max_candidates=3).cv_results_
+    tried = [params["alpha"] for params in table["params"]]
+    assert sorted(tried) == values
+    assert {type(value) for value in tried} == {type(values[0])}

@@ -10,6 +10,7 @@ from sklearn import clone, config_context
 from sklearn import model_selection as ms
 from sklearn.base import is_classifier, is_regressor
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.ensemble import HistGradientBoostingRegressor as GradientBoosting
 from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.metrics import make_scorer, matthews_corrcoef
@@ -23,7 +24,9 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn_evalkit import (
     Bootstrap,
     CVMethod,
+    EarlyStopping,
     ErrorEstimator,
+    ForwardCV,
     ModelSelector,
     compare_search,
 )
@@ -364,3 +367,12 @@ def test_a_scorer_that_returns_a_dict_may_call_score():
 def test_a_candidate_without_probabilities_is_named():
     with pytest.raises(ValueError, match="which the pipeline's SVC does not provide"):
         select(MODELS, MIXED, scoring="log_loss")
+
+
+def test_the_refit_stops_early_on_the_latest_times():
+    features, target = regression()
+    day = np.random.default_rng(0).permutation(60) // 2
+    model = EarlyStopping(GradientBoosting(max_iter=2))
+    selector = ModelSelector(model, [{}], cv=ForwardCV(2), n_resamples=0)
+    winner = selector.fit(features, target, groups=day).best_estimator_
+    assert set(day[winner.validation_rows_]) == {27, 28, 29}
