@@ -48,6 +48,7 @@ class Dataset:
     index: Any = None
     quantiles: tuple[float, ...] | None = None
     notes: tuple[Note, ...] = ()
+    pickles_features: bool = False
 
     @property
     def n_samples(self) -> int:
@@ -125,6 +126,16 @@ class Dataset:
             else value
             for name, value in params.items()
         }
+
+    @cached_property
+    def for_workers(self) -> "Dataset":
+        """The same data in the only form whose pickle holds `X`."""
+        return replace(self, pickles_features=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # People share pickled results and models, and X may be private.
+        state = {k: v for k, v in vars(self).items() if k != "for_workers"}
+        return state if self.pickles_features else state | {"X": None}
 
     def __sizeof__(self) -> int:
         # A cluster is sent large arguments ahead of the tasks.

@@ -12,6 +12,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 
+from .._splits import Dataset
 from .._utils._validation import check_count
 from .._utils._warnings import WarningTally, capture_warnings
 from ._cluster import count_threads, is_dask, run_on_cluster
@@ -57,6 +58,8 @@ def map_tasks(
     """
     backend, config = get_active_backend()[0], get_config()
     calls: list[Any] = [(function, key, *task) for key, task in enumerate(tasks)]
+    if not runs_here(n_jobs):
+        calls = [tuple(map(_with_features, call)) for call in calls]
     finished: Generator[_Finished, None, None]
     if n_jobs != 1 and is_dask(backend):
         finished = run_on_cluster(backend, partial(_call_in_worker, config), calls)
@@ -70,6 +73,10 @@ def map_tasks(
             raised.merge(tally)
             yield key, result
     raised.show()
+
+
+def _with_features(argument: Any) -> Any:
+    return argument.for_workers if isinstance(argument, Dataset) else argument
 
 
 def _run_on_workers(

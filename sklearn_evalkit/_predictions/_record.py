@@ -27,8 +27,8 @@ _RESPONSE_WORDS = dict(
 class PredictionRecord:
     """The predictions of one model on every split of a plan.
 
-    Made by :func:`record_predictions`, and kept by the evaluators as `record_`. It
-    refers to the data it was made on, so a pickled record includes that data.
+    Made by :func:`record_predictions`, and kept by the evaluators as `record_`. A
+    pickled record holds the targets, groups and weights, but not `X`.
 
     Attributes
     ----------

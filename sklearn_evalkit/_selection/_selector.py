@@ -110,8 +110,8 @@ class ModelSelector(Refitted):
         As in `GridSearchCV`, without the scoring times. ``mean_test_score`` is the
         method's estimate, which for a bootstrap is not the mean of the splits.
     record_ : PredictionRecord
-        The winner's predictions. It refers to the data, so a pickled selector includes
-        that data, and a pickled `best_estimator_` does not.
+        The winner's predictions. A pickled selector holds these and the targets, but
+        not `X`, unless `best_estimator_` itself does.
     scorer_ : callable or dict of str to callable
         The scorer, or one for each metric. Higher is better.
     multimetric_ : bool

@@ -20,6 +20,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.validation import has_fit_parameter
 
 from sklearn_evalkit import (
     Bootstrap,
@@ -370,6 +371,8 @@ def test_a_candidate_without_probabilities_is_named():
 
 
 def test_the_refit_stops_early_on_the_latest_times():
+    if not has_fit_parameter(GradientBoosting, "X_val"):
+        pytest.skip("needs scikit-learn 1.7")
     features, target = regression()
     day = np.random.default_rng(0).permutation(60) // 2
     model = EarlyStopping(GradientBoosting(max_iter=2))
