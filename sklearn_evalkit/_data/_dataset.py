@@ -14,6 +14,7 @@ from .._notes import Note
 from .._utils._arrays import as_labels, check_same_length, count_rows, encode, take_rows
 from .._utils._frames import given_names, is_lazy, is_pandas
 from ._index import common_index, digest_of, require_index
+from ._target import Classes, SeveralLabels, TargetKind, Values
 from ._times import encode_times, holds_dates
 from ._units import Units
 
@@ -58,6 +59,15 @@ class Dataset:
     def is_classifier(self) -> bool:
         return self.task == "classifier"
 
+    @cached_property
+    def kind(self) -> TargetKind:
+        """The kind of target, which knows its responses, metrics and baseline."""
+        if self.classes is not None:
+            return Classes(self.targets, self.classes)
+        if self.is_classifier:
+            return SeveralLabels(self.y)
+        return Values(self.y) if self.y.dtype.kind in "biuf" else TargetKind(self.y)
+
     @property
     def targets(self) -> np.ndarray:
         """The targets in the form that stored predictions have."""
@@ -95,8 +105,8 @@ class Dataset:
             return self
         if self.classes is None:
             raise ValueError(
-                f"pos_label={pos_label!r} names a class, but this is a regression or "
-                "has several outputs. Leave it out."
+                f"pos_label={pos_label!r} names a class, but {self.kind.description}. "
+                "Leave it out."
             )
         classes = self.classes.tolist()
         if pos_label not in classes:
@@ -172,6 +182,8 @@ def make_data(
     columns |= {k: v for k, v in (others or {}).items() if _has_rows(v, n_samples)}
     index = common_index(columns, X)
     X, y = indexable(X)[0], indexable(y)[0]
+    if getattr(getattr(y, "dtype", None), "names", None):
+        task = None  # records, such as survival times, whatever the model declares
     targets = _check_targets(y, task)
     classes = codes = group_codes = None
     if task == "classifier" and targets.ndim == 1:

@@ -127,16 +127,10 @@ _Cells = dict[tuple[str, str], ErrorEstimateResult]
 
 
 def _default_metrics(runs: Predictions) -> list[str]:
-    data = runs.data
-    if not data.is_classifier:
-        return ["rmse", "mae", "r2"]
-    if data.classes is None:
-        return ["error"]
     if runs.threshold is not None:
         return ["sensitivity", "specificity", "ppv", "npv", "net_benefit"]
-    if len(data.classes) == 2:
-        return ["error", "macro_f", "roc_auc", "brier"]
-    return ["error", "macro_f", "log_loss"]
+    runs.data.kind.require_default_metric()
+    return list(runs.data.kind.summary_metrics)
 
 
 def _default_cells(

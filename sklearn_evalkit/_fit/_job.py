@@ -72,7 +72,5 @@ class Job:
     @property
     def n_bytes(self) -> float:
         """The size of the stored responses."""
-        data, names = self.data, self.kept_responses
-        width = data.y[:1].size if data.classes is None else len(data.classes)
-        columns = sum(data.y[:1].size if name == "predict" else width for name in names)
+        columns = sum(map(self.data.kind.n_columns, self.kept_responses))
         return 8.0 * columns * self.offsets[-1]

@@ -1,10 +1,12 @@
 """Checking the arguments of `fit` once, and routing its metadata."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sklearn import get_config
+from sklearn.metrics import make_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
@@ -18,7 +20,6 @@ from .._notes import Note, warn_of
 from .._predictions import (
     Metric,
     name_scorers,
-    own_score,
     resolve_metrics,
     takes_keyword,
 )
@@ -27,7 +28,7 @@ from .._splitters import Jackknife
 from .._uncertainty import with_estimand
 from .._utils._compat import passes_params_only_by_routing
 from .._utils._estimators import is_pairwise, last_step, task_of
-from .._utils._validation import check_named, warn
+from .._utils._validation import check_named
 from ..metrics import get_scorer
 from ._leaks import warn_of_copied_rows, warn_of_frozen_models
 
@@ -67,9 +68,9 @@ def prepare(
 ) -> tuple[Dataset, list[Model]]:
     """Check everything that can be checked before a fit. Every entry point calls this.
 
-    `estimators` is one estimator or a dict of them. Without `scoring`, each model gets
-    the default metric of the kind of target. The dataset's notes are warned of here,
-    before the time is spent on fitting.
+    `estimators` is one estimator or a dict of them. Leave out `scoring` where the
+    metrics are named after the fits. The dataset's notes are warned of here, before
+    any time is spent on fitting.
     """
     estimators, params = named_estimators(estimators), dict(params or {})
     data = make_data(
@@ -85,7 +86,7 @@ def prepare(
         raise TypeError("X is None. Pass the features, with one entry per row.")
     data = replace(data, notes=_notes_on(estimators, data))
     if scoring is _NAMED_LATER:
-        scoring = "error" if data.task else "mse"
+        scoring = _stand_in_metric(data)
     routed = None
     if get_config()["enable_metadata_routing"]:
         routed = _route(estimators, scoring, data, params)
@@ -107,6 +108,18 @@ def prepare(
     _check_same_metric(models)
     warn_of(data.notes)
     return data, models
+
+
+def _stand_in_metric(data: Dataset) -> Any:
+    """A metric that asks for predictions and is never computed."""
+    if data.kind.default_metric is None:
+        return make_scorer(_no_score)
+    # Not the kind's default metric: the keys of stored checkpoints hold these names.
+    return "error" if data.task else "mse"
+
+
+def _no_score(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+    return math.nan
 
 
 def _notes_on(estimators: Mapping[str, Any], data: Dataset) -> tuple[Note, ...]:
@@ -201,13 +214,11 @@ def _check_kernel(name: str, estimator: Any, data: Dataset) -> None:
 def _check_same_metric(models: list[Model]) -> None:
     """With ``scoring=None``, each model's `score` may mean something else."""
     first = {model.metrics[0].name: model for model in models}
-    if len(first) == 1:
-        return
-    found = ", ".join(f"{model.name} uses {name}" for name, model in first.items())
-    message = f"The models' score methods differ: {found}. Name one metric as scoring."
-    if sum(model.metrics[0].scorer is not own_score for model in first.values()) > 1:
-        raise ValueError(message)
-    warn(message)
+    if len(first) > 1:
+        found = ", ".join(f"{model.name} uses {name}" for name, model in first.items())
+        raise ValueError(
+            f"The models' score methods differ: {found}. Name one metric as scoring."
+        )
 
 
 def _weigh_fit(estimator: Any, data: Dataset, params: dict[str, Any]) -> dict[str, Any]:

@@ -12,8 +12,6 @@ from sklearn.pipeline import Pipeline
 from .._splits import Dataset
 from .._utils._arrays import copy_rows
 
-# Finite, since scikit-learn's metrics refuse infinite scores.
-_UNSEEN_CLASS_SCORE = -1e30
 # Not every model does: SVC's labels and probabilities can disagree.
 PREDICT_THE_LIKELIEST = (
     tree.DecisionTreeClassifier,
@@ -50,10 +48,13 @@ def stored_responses(
 
 
 def stored_response(model: Any, method: str, X: Any, data: Dataset) -> np.ndarray:
-    """``model.method(X)``, with labels as codes and a column for every class."""
-    # A search may settle on a model that ranks by probabilities alone.
-    by_probability = method == "decision_function" and not hasattr(model, method)
-    values = getattr(model, "predict_proba" if by_probability else method)(X)
+    """``model.method(X)``, in the form in which the kind of target stores it."""
+    if method == "decision_function" and not hasattr(model, method):
+        # A search may settle on a model that ranks by probabilities alone.
+        values = stored_response(model, "predict_proba", X, data)
+        is_binary = data.classes is not None and len(data.classes) == 2
+        return values[:, 1] - 0.5 if is_binary else values
+    values = getattr(model, method)(X)
     if method != "predict" and isinstance(values, list) and data.y.ndim == 2:
         values = _positive_columns(values, model.classes_)
     values = values.toarray() if sparse.issparse(values) else np.asarray(values)
@@ -61,44 +62,7 @@ def stored_response(model: Any, method: str, X: Any, data: Dataset) -> np.ndarra
         if method != "decision_function" or np.isnan(values).any():
             raise ValueError(f"{method} returned NaN or infinite values.")
         values = np.nan_to_num(values)
-
-    if method == "predict":
-        values = values.reshape(len(values), *data.y.shape[1:])
-        return values if data.classes is None else _encode(values, data.classes)
-    if data.classes is None:
-        return values
-    known = _encode(np.asarray(getattr(model, "classes_", data.classes)), data.classes)
-    n_classes = len(data.classes)
-    if method == "predict_proba" or by_probability:
-        values = _align(values.astype(np.result_type(values, 0.0)), known, n_classes, 0)
-        return values[:, 1] - 0.5 if by_probability and n_classes == 2 else values
-    if values.size == len(values) and len(known) == 2:
-        values = np.column_stack([-values, values])
-    values = _align(values, known, n_classes, _UNSEEN_CLASS_SCORE)
-    return values[:, 1] if n_classes == 2 else values
-
-
-def _encode(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    codes = classes[:-1].searchsorted(labels)
-    unknown = classes[codes] != labels
-    if unknown.any():
-        raise ValueError(
-            f"The model gave the label {labels[unknown].tolist()[0]!r}, which is not "
-            f"among the classes of y, {classes.tolist()}."
-        )
-    return codes
-
-
-def _align(
-    values: np.ndarray, known: np.ndarray, n_classes: int, fill: float
-) -> np.ndarray:
-    if known.tolist() == list(range(n_classes)):
-        return values
-    # LightGBM gives two columns even when it has seen one class.
-    values = values.reshape(len(values), -1)[:, : 1 if len(known) == 1 else None]
-    aligned = np.full((len(values), n_classes), fill, dtype=values.dtype)
-    aligned[:, known] = values
-    return aligned
+    return data.kind.stored(method, values, getattr(model, "classes_", None))
 
 
 def _positive_columns(per_label: list[np.ndarray], classes: list[Any]) -> np.ndarray:

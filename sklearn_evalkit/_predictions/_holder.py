@@ -115,11 +115,12 @@ class Predictions:
         return self.models[0] if model is None else self.record(model).name
 
     def bind(self, model: str, scoring: Any) -> list[Metric]:
-        """The metrics of `scoring` for one model, where None is "error" or "mse"."""
+        """The metrics of `scoring` for one model, where None is the default one."""
         data = self.data
         held = {name for record in self.records.values() for name in record.responses}
-        default = "error" if data.is_classifier else "mse"
-        scoring = default if scoring is None else with_scorers(scoring, data, held)
+        if scoring is None:
+            scoring = data.kind.require_default_metric()
+        scoring = with_scorers(scoring, data, held)
         bound = []
         for name, entry in name_scorers(scoring).items():
             if self.threshold is not None and entry == "net_benefit":
@@ -165,16 +166,11 @@ def positive_code(data: Dataset, purpose: str, *, of_scores: bool = False) -> in
     """The position of the positive one of two classes; or a refusal."""
     labels = [] if data.classes is None else data.classes.tolist()
     if len(labels) != 2:
-        raise ValueError(f"{purpose} needs two classes, but {_not_two_classes(data)}")
+        raise ValueError(
+            f"{purpose} needs two classes, but {data.kind.description}. Evaluate a "
+            "classifier of one event, such as y == label."
+        )
     try:
         return labels.index(positive_class(labels, data.pos_label, of_scores=of_scores))
     except ValueError as error:
         raise ValueError(f"{purpose} needs a positive class. {error}") from None
-
-
-def _not_two_classes(data: Dataset) -> str:
-    if not data.is_classifier:
-        return "this is a regression. Evaluate a classifier of the event instead."
-    if data.classes is None:
-        return "y has several outputs. Evaluate each on its own."
-    return f"y has {len(data.classes)}. For one against the rest, evaluate y == label."

@@ -20,7 +20,6 @@ from ..metrics._scorers import Distance, scorer_of
 from ._batch import NeedsLiveModel, PredictionBatch, Replay
 
 _N_PERMUTATIONS = 20
-_TRIAL_ROWS = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -300,6 +299,13 @@ class Metric:
 
     def _arrays(self, predictions: PredictionBatch) -> tuple[np.ndarray, np.ndarray]:
         response = predictions.responses[self.responses[0]]
+        if self.reads_labels and response.shape[1:] != self.data.kind.prediction_shape:
+            raise ValueError(
+                f"{self.name!r} needs one prediction for each value of y, but each row "
+                f"has predictions of shape {response.shape[1:]}. If they are "
+                "quantiles, pass their levels to evaluate as quantiles=. Otherwise "
+                "score them with a make_scorer object of your own."
+            )
         return self.data.targets[predictions.rows], response
 
     def _apply(
@@ -348,22 +354,7 @@ def trial_predictions(
     data: Dataset, responses: tuple[str, ...], least_score: float = 0.0
 ) -> PredictionBatch:
     """Made-up predictions for a few rows, to try a metric on before any fit."""
-    rows = np.arange(min(data.n_samples, _TRIAL_ROWS))
-    scores = data.y[rows]
-    if data.classes is not None:
-        rows = np.union1d(rows, np.unique(data.targets, return_index=True)[1])
-        scores = data.targets[rows, None] == np.arange(len(data.classes))
-        scores = (scores + least_score) / (1 + least_score * len(data.classes))
-    binary = data.classes is not None and len(data.classes) == 2
-    predicted = data.targets[rows]
-    if data.task == "regressor":
-        # Not y itself: a deviance takes a zero as a target, but not as a prediction.
-        predicted = np.zeros(predicted.shape) + data.y.mean(axis=0)
-    trial = {
-        "predict": predicted,
-        "predict_proba": scores,
-        "decision_function": scores[:, 1] - 0.5 if binary else scores,
-    }
+    rows, trial = data.kind.made_up(least_score)
     offsets = np.array([0, len(rows)])
     return PredictionBatch(rows, offsets, {name: trial[name] for name in responses})
 

@@ -38,7 +38,6 @@ from sklearn_evalkit import (
 )
 from sklearn_evalkit import _fit as engine
 from sklearn_evalkit._utils._estimators import task_of
-from sklearn_evalkit.exceptions import ReliabilityWarning
 from tests.samples import NeverFitted, classification, regression
 
 X, y = classification()
@@ -227,7 +226,7 @@ def test_models_whose_scores_differ_are_not_compared_silently():
     search = GridSearchCV(TREE, {}, scoring="roc_auc")
     with pytest.raises(ValueError, match="a uses accuracy, b uses roc_auc"):
         engine.prepare({"a": TREE, "b": search}, X, y, scoring=None)
-    with pytest.warns(ReliabilityWarning, match="score methods differ"):
+    with pytest.raises(ValueError, match="score methods differ"):
         engine.prepare({"a": TREE, "b": OwnScore()}, X, y, scoring=None)
 
 
