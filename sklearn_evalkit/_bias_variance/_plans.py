@@ -11,7 +11,7 @@ from .._splits import (
     OTHER,
     Dataset,
     Plan,
-    plan_from_cv,
+    make_plan,
     plan_from_rows,
     plan_from_splits,
 )
@@ -24,7 +24,7 @@ _USE_THE_DEFAULT = "Use cv=None, or a splitter that tests each row many times."
 
 def draw_plan(cv: Any, data: Dataset, seed: int) -> Plan:
     """A plan that tests on the data itself."""
-    plan = plan_from_cv(DisjointPairsCV() if cv is None else cv, data, seed)
+    plan = make_plan(data, DisjointPairsCV() if cv is None else cv, seed)
     n_once = np.count_nonzero(np.bincount(plan.test_rows) == 1)
     if n_once and plan.design.ordered:
         raise ValueError(
@@ -56,7 +56,7 @@ def draw_plan_for_test_set(cv: Any, data: Dataset, n_test: int, seed: int) -> Pl
         pairs = (draw_halves(data.units, rng) for _ in range(_PAIRS_FOR_A_TEST_SET))
         trains = [half for pair in pairs for half in pair]
     else:
-        given = plan_from_cv(cv, data, seed).resamples_only()
+        given = make_plan(data, cv, seed).resamples_only()
         trains, notes = [train for train, _ in given], given.notes
     if len(trains) < 2:
         raise ValueError(

@@ -18,6 +18,7 @@ from typing import Any
 from .. import stats
 from .._predictions import Metric, require_poolable
 from .._splits import (
+    AutoFolds,
     Dataset,
     DefaultPlan,
     Folds,
@@ -25,6 +26,7 @@ from .._splits import (
     Holdouts,
     Plan,
     halves_plan,
+    make_plan,
     require_scorable_splits,
 )
 from .._uncertainty import should_pool, unscorable
@@ -160,7 +162,7 @@ class Method:
 
     def check_design(self, plan: Plan) -> None:
         """Refuse a plan that the test is not valid for."""
-        if plan.suits(self.splits.accepts):
+        if self.splits.accepts(plan):
             return
         other = next((m for m in METHODS.values() if m.splits.accepts(plan)), None)
         choice = f' or choose method="{other.name}"' if other else ""
@@ -171,7 +173,9 @@ class Method:
         self, cv: Any, data: Dataset, metrics: Sequence[Metric], seed: int
     ) -> list[Plan]:
         """The plans to fit every model on, once all that can be refused has been."""
-        plan = self.default_plan.plan(cv, data, metrics, seed).without_copies()
+        plan = make_plan(
+            data, cv, seed, default=self.default_plan, metrics=metrics
+        ).without_copies()
         self.check_plan(plan, data, metrics)
         if self.uses_halves:
             return [plan, halves_plan(data, plan, metrics, seed, n_splits=len(plan))]
@@ -235,8 +239,8 @@ _BY_RANKS = attrgetter("effect_size")
 METHODS = {
     method.name: method
     for method in [
-        Method("auto", "", _TEN_BY_TEN, _ANY_KNOWN, None, cross_checked=True),
-        Method("adaptive_t", "", _TEN_BY_TEN, _RESAMPLED, None, cross_checked=True),
+        Method("auto", "", AutoFolds(), _ANY_KNOWN, None, cross_checked=True),
+        Method("adaptive_t", "", AutoFolds(), _RESAMPLED, None, cross_checked=True),
         Method(
             "corrected_t",
             "corrected t",

@@ -14,7 +14,7 @@ from sklearn.model_selection import check_cv
 from .._fit import Evaluator
 from .._notes import warn_of
 from .._predictions import Metric, resolve_metrics
-from .._splits import Dataset, Plan, make_data, plan_from_cv
+from .._splits import Dataset, Plan, make_data, make_plan
 from .._utils._estimators import task_of
 from .._utils._validation import check_option
 from ._family import check_correction, compare_family
@@ -257,7 +257,7 @@ def _plan_of(search: Any, data: Dataset) -> Plan:
             "to the splitter itself, or to a list of the same splits."
         )
     cv = check_cv(search.cv, data.y, classifier=data.is_classifier)
-    plan = plan_from_cv(cv, data, seed=0)
+    plan = make_plan(data, cv, 0, as_given=True)
     if len(plan) != search.n_splits_:
         raise ValueError(
             f"The search was fitted on {search.n_splits_} splits, but its cv gives "

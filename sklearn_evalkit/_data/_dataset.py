@@ -15,7 +15,7 @@ from .._utils._arrays import as_labels, check_same_length, count_rows, encode, t
 from .._utils._frames import given_names, is_lazy, is_pandas
 from ._index import common_index, digest_of, require_index
 from ._target import Classes, SeveralLabels, TargetKind, Values
-from ._times import encode_times, holds_dates
+from ._times import encode_groups, ordered_categories
 from ._units import Units
 
 
@@ -26,6 +26,9 @@ class Dataset:
     `classes` and `codes` are set for a classifier with one label per row. `pos_label`
     is the positive class, where the user named it. `strata` are codes that a plan keeps
     in proportion, within each class.
+
+    `groups_are_ordered` is set for ordered categories, whose order `group_codes` keep.
+    `groups_are_duplicates` is set where each set of duplicated rows was made a group.
 
     `output_names` are the names of the columns of a `y` that has several. `index` is
     the pandas index that the inputs share; a saved file keeps only its digest, a
@@ -45,6 +48,8 @@ class Dataset:
     sample_weight: np.ndarray | None
     pos_label: Any = None
     strata: np.ndarray | None = None
+    groups_are_ordered: bool = False
+    groups_are_duplicates: bool = False
     output_names: tuple[str, ...] | None = None
     index: Any = None
     quantiles: tuple[float, ...] | None = None
@@ -188,8 +193,9 @@ def make_data(
     classes = codes = group_codes = None
     if task == "classifier" and targets.ndim == 1:
         classes, codes = _check_classes(targets)
+    groups_are_ordered = ordered_categories(groups) is not None
     if groups is not None:
-        labels, group_codes = _encode_groups(groups)
+        labels, group_codes = encode_groups(groups)
         groups = labels[group_codes]
     names = tuple(map(str, given_names(y))) if targets.ndim == 2 else ()
     return Dataset(
@@ -201,6 +207,7 @@ def make_data(
         codes=codes,
         groups=groups,
         group_codes=group_codes,
+        groups_are_ordered=groups_are_ordered,
         sample_weight=None if sample_weight is None else check_weights(sample_weight),
         output_names=names or None,
         index=index,
@@ -212,15 +219,6 @@ def _has_rows(value: Any, n_samples: int) -> bool:
         return False
     shape = getattr(value, "shape", None)
     return shape != () and count_rows(value) == n_samples
-
-
-def _encode_groups(groups: Any) -> tuple[np.ndarray, np.ndarray]:
-    try:
-        return encode(groups, "groups")
-    except ValueError:
-        if holds_dates(groups):
-            encode_times(groups, "groups")  # which names the fault better
-        raise
 
 
 def check_weights(sample_weight: Any) -> np.ndarray:

@@ -116,7 +116,7 @@ def check_interval(name: str, setup: PlannedMethod, metrics: Sequence[Metric]) -
             f"interval={name!r} needs {row.needs}, and does not apply to "
             f"method={setup.name!r}. Use interval='auto', or method='cv'."
         )
-    if len(plan) < 2 or not plan.suits(lambda p: row.accepts(p, leaves_one_out(setup))):
+    if len(plan) < 2 or not row.accepts(plan, leaves_one_out(setup)):
         advice = (
             plan.design.advice or "Use interval='auto', or method='cv' with cv=None."
         )

@@ -8,9 +8,9 @@ from .._fit import Job
 from .._predictions import Metric
 from .._splits import (
     AllRows,
+    AutoFolds,
     Dataset,
     DefaultPlan,
-    Folds,
     Holdouts,
     OneOut,
     Plan,
@@ -44,8 +44,14 @@ class Splits:
     fix: str
 
 
+def _default_folds(options: CVMethod) -> AutoFolds:
+    if options.n_folds is None and options.n_repeats is None:
+        return AutoFolds()
+    return AutoFolds(options.n_folds or 10, options.n_repeats or 10, by_size=False)
+
+
 _FOLDS = Splits(
-    lambda options: Folds(options.n_folds, options.n_repeats),
+    _default_folds,
     lambda plan, _: plan.design.holds_out,
     "splits without copies or tested training rows",
     "For a bootstrap, choose method='oob', '.632' or '.632+'.",

@@ -28,9 +28,11 @@ class CVMethod(MethodOptions):
 
     Parameters
     ----------
-    n_folds : int, default=10
-        The number of folds, when `cv` is None.
-    n_repeats : int, default=10
+    n_folds : int, default=None
+        The number of folds, when `cv` is None. If this and `n_repeats` are both None,
+        they follow the size of the data; see :ref:`default_splits`. If only one of them
+        is given, the other is 10.
+    n_repeats : int, default=None
         The number of repetitions, when `cv` is None.
     pooled : bool or None, default=None
         Score each repetition's predictions together, in place of each fold alone. None
@@ -47,16 +49,18 @@ class CVMethod(MethodOptions):
     --------
     >>> from sklearn_evalkit import CVMethod
     >>> CVMethod(pooled=True)
-    CVMethod(n_folds=10, n_repeats=10, pooled=True)
+    CVMethod(n_folds=None, n_repeats=None, pooled=True)
     """
 
-    n_folds: int = 10
-    n_repeats: int = 10
+    n_folds: int | None = None
+    n_repeats: int | None = None
     pooled: bool | None = None
 
     def __post_init__(self) -> None:
-        check_count("n_folds", self.n_folds, minimum=2)
-        check_count("n_repeats", self.n_repeats)
+        if self.n_folds is not None:
+            check_count("n_folds", self.n_folds, minimum=2)
+        if self.n_repeats is not None:
+            check_count("n_repeats", self.n_repeats)
         check_option("pooled", self.pooled, [True, False, None])
 
     @property

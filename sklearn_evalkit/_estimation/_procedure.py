@@ -16,10 +16,17 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._fit import Job, Model
+from .._fit import Checkpoint, Job, Model
 from .._notes import as_warning, warnings_in
 from .._predictions import Metric, PredictionRecord
-from .._splits import AllRows, Dataset, Plan, plan_from_cv
+from .._splits import (
+    AllRows,
+    Dataset,
+    DefaultPlan,
+    Plan,
+    make_plan,
+    resubstitution_plan,
+)
 from .._uncertainty import (
     Estimate,
     allow_for_few_errors,
@@ -54,9 +61,7 @@ class Procedure:
         job = Job(setup.data, model, setup.plan, setup.seed)
         jobs = {"main": method.adapt_job(setup, job)}
         if method.fits_all_rows:
-            plan = setup.once(
-                AllRows(), lambda: AllRows().plan(None, setup.data, (), 0)
-            )
+            plan = setup.once(AllRows(), lambda: resubstitution_plan(setup.data))
             jobs["full"] = replace(job, plan=plan)
         if self.extra_plan is not None:
             jobs["extra"] = replace(job, plan=self.extra_plan)
@@ -165,24 +170,28 @@ def plan_procedure(
     interval: str | None = "auto",
     confidence_level: float = 0.95,
     shared: dict[Hashable, Any] | None = None,
+    default: DefaultPlan | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> Procedure:
     """Check the arguments and draw the splits.
 
-    Pass one `shared` dict only for the same data, metrics and seed.
+    Pass one `shared` dict only for the same data, metrics and seed. `default` replaces
+    the method's own default splits.
     """
     name, options = resolve_method(method)
     check_option("interval", interval, ["auto", *INTERVALS, None])
     level = check_fraction("confidence_level", confidence_level)
     row, shared = METHODS[name], {} if shared is None else shared
-    key = row.splits.default(options) if cv is None else ("cv", id(cv))
+    default = default or row.splits.default(options)
+    key = default if cv is None else ("cv", id(cv))
     if key not in shared:
-        if cv is not None:
-            shared["keep alive", id(cv)] = cv
-            plan = plan_from_cv(cv, data, seed).resamples_only()
-            # Copies mislead only an interval, and a search must keep all of its splits.
-            shared[key] = plan if interval is None else plan.without_copies()
-        else:
-            shared[key] = row.splits.default(options).plan(None, data, metrics, seed)
+        shared["keep alive", id(cv)] = cv
+        plan = make_plan(
+            data, cv, seed, default=default, metrics=metrics, checkpoint=checkpoint
+        ).resamples_only()
+        # Copies mislead only an interval, and a search must keep all of its splits.
+        keeps_copies = interval is None or cv is None
+        shared[key] = plan if keeps_copies else plan.without_copies()
     return _procedure(
         name, options, shared[key], data, metrics, seed, interval, level, shared
     )
@@ -232,7 +241,7 @@ def _procedure(
     shared: dict[Hashable, Any],
 ) -> Procedure:
     row = METHODS[name]
-    if not plan.suits(lambda plan: row.splits.accepts(plan, data)):
+    if not row.splits.accepts(plan, data):
         raise plan.refusal(f"method={name!r} needs {row.splits.wanted}", row.splits.fix)
     pooled = True if row.splits is ONE_OUT else getattr(options, "pooled", None)
     if pooled is None and getattr(INTERVALS.get(interval or ""), "compute", None):

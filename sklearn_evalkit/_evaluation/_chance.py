@@ -10,7 +10,7 @@ import numpy as np
 from .._fit import Job, named_estimators, prepare, progress_bar, run
 from .._predictions import PredictionRecord
 from .._predictions._scoring import only_metric
-from .._splits import Folds, Plan
+from .._splits import AutoFolds, Plan, make_plan
 from .._uncertainty import should_pool
 from .._utils._result import MetricResult, format_count, format_number
 from .._utils._validation import check_count, check_fraction, draw_seed
@@ -202,7 +202,7 @@ def chance_test(
         params=params,
     )
     metric, seed = only_metric(model.metrics), draw_seed(random_state)
-    plan = Folds(5, 1).plan(cv, data, [metric], seed)
+    plan = make_plan(data, cv, seed, default=AutoFolds(5, 1), metrics=[metric])
     _refuse_time(plan)
     check_scorable("chance_test", plan, metric)
     pooled = should_pool(plan, metric)

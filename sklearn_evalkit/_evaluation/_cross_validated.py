@@ -9,7 +9,7 @@ import numpy as np
 from .._fit import fingerprint, prepare, stored_responses
 from .._predictions import RESPONSES, PredictionRecord
 from .._predictions._holder import Predictions
-from .._splits import Dataset, Plan, plan_from_cv
+from .._splits import Dataset, Plan, make_plan
 from .._utils._estimators import is_pairwise
 from .._utils._validation import check_named, draw_seed, warn
 from .._utils._warnings import capture_warnings
@@ -36,7 +36,7 @@ def from_cross_validate(
     first = {name: result["estimator"][0] for name, result in results.items()}
     data, _ = prepare(first, X, y, groups=groups, pos_label=pos_label)
     seed = draw_seed(random_state)
-    plan = plan_from_cv(_common_splits(results, data), data, seed)
+    plan = make_plan(data, _common_splits(results, data), seed, as_given=True)
     if not plan.design.holds_out:
         raise ValueError(
             f"cross_validate ran on {plan.describe()}, whose estimates need a fit on "

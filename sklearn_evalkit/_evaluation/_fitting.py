@@ -18,7 +18,7 @@ from .._fit import (
 )
 from .._predictions import RESPONSES, PredictionRecord, resolve_metrics
 from .._predictions._holder import Predictions
-from .._splits import Dataset, Folds, Plan, plan_from_cv, resubstitution_plan
+from .._splits import Dataset, Plan, make_plan, resubstitution_plan
 from .._utils._estimators import has_method
 from ._threshold import at_threshold
 
@@ -48,8 +48,9 @@ def fit_runs(
         pos_label=pos_label,
     )
     run_options["checkpoint"], seed = open_checkpoint(checkpoint, random_state)
-    if cv is None:
-        plan = _default_plan(_stratified(data, stratify), models[0], seed)
+    if cv is None or isinstance(cv, str):
+        stratified, store = _stratified(data, stratify), run_options["checkpoint"]
+        plan = _default_plan(stratified, cv, models[0], seed, store)
     elif stratify is not None:
         raise ValueError(
             "stratify shapes the default folds, but cv is given too. Leave cv=None, or "
@@ -57,7 +58,7 @@ def fit_runs(
             "cv=StratifiedKFold().split(X, site)."
         )
     else:
-        plan = plan_from_cv(cv, data, seed).resamples_only().without_copies()
+        plan = make_plan(data, cv, seed).resamples_only().without_copies()
     features = fingerprint(data.X)
     records, full = _fit(data, models, plan, seed, run_options)
     return Predictions(
@@ -152,16 +153,18 @@ def _stratified(data: Dataset, stratify: Any) -> Dataset:
     return replace(data, strata=strata_from(stratify, "stratify"))
 
 
-def _default_plan(data: Dataset, model: Model, seed: int) -> Plan:
+def _default_plan(
+    data: Dataset, cv: str | None, model: Model, seed: int, store: Any
+) -> Plan:
     """The metrics are not known yet, so each fold gets every class if it can."""
     if data.classes is not None:
         (ber,) = resolve_metrics("ber", model.estimator, data)
         strictest = [replace(ber, name="a metric such as the AUC")]
         try:
-            return Folds().plan(None, data, strictest, seed)
+            return make_plan(data, cv, seed, metrics=strictest, checkpoint=store)
         except ValueError:
             pass  # a metric that needs every class says so when it is asked for
-    return Folds().plan(None, data, (), seed)
+    return make_plan(data, cv, seed, checkpoint=store)
 
 
 def _offered(estimator: Any) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from .._fit import Job, prepare, run
 from .._notes import as_warning, gather_notes, warn_of
 from .._predictions._scoring import only_metric
-from .._splits import Folds
+from .._splits import AutoFolds, make_plan
 from .._uncertainty import Estimate, HeldOutScore, with_estimand
 from .._utils._result import MetricResult, format_level, format_number
 from .._utils._validation import check_fraction, draw_seed
@@ -249,7 +249,7 @@ def learning_curve(
     )
     metrics = [with_estimand(only_metric(model.metrics), estimand) for model in models]
     seed = draw_seed(random_state)
-    plan = Folds(5, 5).plan(cv, data, metrics[:1], seed)
+    plan = make_plan(data, cv, seed, default=AutoFolds(5, 5), metrics=metrics[:1])
     check_scorable("learning_curve", plan, metrics[0])
     plans = growing_plans(plan, data, train_sizes, seed)
     records = run(

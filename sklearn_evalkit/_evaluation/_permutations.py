@@ -16,7 +16,7 @@ from sklearn.model_selection import (
 
 from .._fit import Job, run
 from .._predictions import PredictionRecord
-from .._splits import OTHER, Dataset, Plan, offsets_of, splits_a_group
+from .._splits import OTHER, Dataset, Plan, offsets_of
 from .._utils._arrays import take_rows
 from .._utils._estimators import is_pairwise
 from ._columns import fits_by_column, records_by_column
@@ -49,9 +49,8 @@ class Permutations:
         ignores_targets = type(cv) in _BLIND_SPLITTERS or (
             data.codes is None and (cv is None or isinstance(cv, Integral))
         )
-        # A group that is split has no one place to hand on.
         self.moves_splits = self.moves_units and not (
-            ignores_targets or self.leaves_one_out or splits_a_group(plan, data)
+            ignores_targets or self.leaves_one_out
         )
         self.by_column = shortcuts and not self.moves_splits and fits_by_column(job)
 

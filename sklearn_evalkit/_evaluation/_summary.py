@@ -86,7 +86,7 @@ def _context(
     """What the numbers rest on: the rows, and how predictions were read."""
     data = runs.data
     rows = format_count(data.n_samples, "row")
-    if runs.plan.design.ordered and named_times(runs.plan, data.groups) is not None:
+    if runs.plan.design.ordered and named_times(runs.plan, data) is not None:
         rows += f" at {format_count(data.units.count, 'time')}"
     elif data.groups is not None:
         rows += f" in {format_count(data.units.count, 'group')}"

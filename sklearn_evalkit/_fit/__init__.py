@@ -4,7 +4,7 @@ An evaluator's `fit` goes::
 
     data, (model,) = self._prepare(X, y, groups, sample_weight, params)
     seed = draw_seed(self.random_state)
-    plan = Folds().plan(self.cv, data, model.metrics, seed)
+    plan = make_plan(data, self.cv, seed, metrics=model.metrics)
     (record,) = run([Job(data, model, plan, seed)], **self._run_options())
     return self._store(X, result_=..., record_=record)
 """

@@ -98,8 +98,10 @@ class Checkpoint:
             # Every file repeats the seed, so that losing the manifest loses nothing.
             source = manifest or next(self._intact_contents(), None)
         self.seed: int = source["seed"] if source else draw_seed(None)
+        # Version 0.1 wrote no such key, and its default folds ignored the data's size.
+        self.has_fixed_folds = manifest is not None and "folds_by_size" not in manifest
         if manifest is None:
-            self._write(_MANIFEST, {})
+            self._write(_MANIFEST, {"folds_by_size": True})
         self._logs: dict[str, FitLog] = {}
         self._log_keys: WeakKeyDictionary[Job, str] = WeakKeyDictionary()
         self._splits_keys: dict[tuple[Dataset, Plan, int], str] = {}

@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .._data._units import Units, count_units
 from .._splits import Dataset, make_data
+from .._splits._whole_groups import by_first_appearance
 from .._utils._arrays import take_rows
 from .._utils._estimators import last_step, nested_objects, tags_of, task_of
 from .._utils._validation import check_fraction, check_option, draw_seed, warn
 from .._utils._warnings import capture_warnings
 from ._delegation import handed_on
-from ._whole_units import OuterUnits, WholeUnitsCV, by_first_appearance
+from ._whole_units import OuterUnits, WholeUnitsCV
 
 # Values for each row, and the keywords by which libraries take the validation set's.
 _FOR_VALIDATION = {

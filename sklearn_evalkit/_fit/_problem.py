@@ -16,7 +16,8 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import has_fit_parameter
 
-from .._notes import Note, warn_of
+from .._data._duplicates import group_duplicates
+from .._notes import warn_of
 from .._predictions import (
     Metric,
     name_scorers,
@@ -30,7 +31,7 @@ from .._utils._compat import passes_params_only_by_routing
 from .._utils._estimators import is_pairwise, last_step, task_of
 from .._utils._validation import check_named
 from ..metrics import get_scorer
-from ._leaks import warn_of_copied_rows, warn_of_frozen_models
+from ._leaks import frozen_model_notes
 
 # The `scoring` of a call whose metrics are named later, as after `evaluate`.
 _NAMED_LATER: Any = object()
@@ -84,12 +85,15 @@ def prepare(
     )
     if X is None:
         raise TypeError("X is None. Pass the features, with one entry per row.")
-    data = replace(data, notes=_notes_on(estimators, data))
+    data = replace(data, notes=frozen_model_notes(estimators))
     if scoring is _NAMED_LATER:
         scoring = _stand_in_metric(data)
     routed = None
     if get_config()["enable_metadata_routing"]:
         routed = _route(estimators, scoring, data, params)
+    data = group_duplicates(
+        data
+    )  # after routing, so that no model is sent these groups
 
     models = []
     for index, (name, estimator) in enumerate(estimators.items()):
@@ -120,12 +124,6 @@ def _stand_in_metric(data: Dataset) -> Any:
 
 def _no_score(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     return math.nan
-
-
-def _notes_on(estimators: Mapping[str, Any], data: Dataset) -> tuple[Note, ...]:
-    warn_of_frozen_models(estimators)
-    warn_of_copied_rows(data)
-    return ()
 
 
 def build_router(owner: str, estimators: Mapping[str, Any], scoring: Any) -> Any:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._predictions import RESPONSES, PredictionRecord
-from .._splits import Folds
+from .._splits import AutoFolds, make_plan
 from .._utils._estimators import has_method
 from .._utils._validation import draw_seed
 from ._job import Job
@@ -93,7 +93,8 @@ def record_predictions(
         params=params,
     )
     seed = draw_seed(random_state)
-    plan = Folds(n_repeats=1).plan(cv, data, model.metrics, seed)
+    default = AutoFolds(n_repeats=1, by_size=False)
+    plan = make_plan(data, cv, seed, default=default, metrics=model.metrics)
     available = tuple(name for name in RESPONSES if has_method(estimator, name))
     job = Job(data, model, plan, seed, available if scoring is None else ())
     (record,) = run(

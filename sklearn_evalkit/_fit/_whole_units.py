@@ -1,10 +1,7 @@
 """Splitting a training set again, without parting the rows that belong together."""
 
-import copy
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,14 +11,17 @@ from sklearn.utils import indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.multiclass import type_of_target
 
-from .._data._units import Units
+from .._splits._whole_groups import (
+    by_first_appearance,
+    group_strata,
+    rows_of_groups,
+    with_sizes_in_groups,
+)
 from .._utils._arrays import count_rows, encode, take_rows
 from .._utils._validation import warn
 from ._job import Split
 
-_SMALL_STRATUM = 10
 _FEWEST_DISTINCT = 0.25
-_SIZES_IN_ROWS = ("test_size", "train_size", "max_train_size", "gap")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,11 +100,10 @@ class WholeUnitsCV(BaseCrossValidator):
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Any]:
         cv, arguments, unit_of_row = self._delegate(X, y, groups)
-        for sides in cv.split(*arguments):
-            if unit_of_row is None:
-                yield sides
-            else:
-                yield tuple(np.flatnonzero(np.isin(unit_of_row, s)) for s in sides)
+        splits = cv.split(*arguments)
+        yield from (
+            splits if unit_of_row is None else rows_of_groups(splits, unit_of_row)
+        )
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         if X is None:
@@ -134,35 +133,9 @@ class WholeUnitsCV(BaseCrossValidator):
         target = None if y is None else np.asarray(y)[first]
         has_labels = self.is_classifier and y is not None
         if has_labels and type_of_target(y) in ("binary", "multiclass"):
-            target = _strata(encode(y, "y")[1], unit_of_row)
-        cv = _in_units(cv, len(first) / len(unit_of_row))
+            target = group_strata(encode(y, "y")[1], unit_of_row)
+        cv = with_sizes_in_groups(cv, len(first) / len(unit_of_row))
         return cv, (take_rows(indexable(X)[0], first), target, None), unit_of_row
-
-
-def by_first_appearance(labels: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's unit, and each unit's first row."""
-    _, first, codes = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[codes], np.sort(first)
-
-
-def _in_units(cv: Any, units_per_row: float) -> Any:
-    """A copy of a splitter whose numbers of rows have become numbers of units."""
-    cv = copy.copy(cv)
-    for name in _SIZES_IN_ROWS:
-        if isinstance(size := vars(cv).get(name), Integral) and size:
-            units = round(int(size) * units_per_row, 9)
-            setattr(cv, name, math.ceil(units) if name == "gap" else max(int(units), 1))
-    return cv
-
-
-def _strata(codes: np.ndarray, unit_of_row: np.ndarray) -> np.ndarray:
-    """One label per unit, for a stratified splitter."""
-    strata = Units(len(codes), codes, unit_of_row).strata
-    sizes = np.bincount(strata)
-    # Where groups mix classes, a few may lack the rarest one by chance. They are no
-    # class of their own, and the splitter would complain of so small a stratum.
-    by_chance = (sizes < _SMALL_STRATUM) & (sizes < sizes[-1])
-    return np.where(by_chance[strata], strata.max(), strata)
 
 
 def row_keys(X: Any) -> list[Any]:

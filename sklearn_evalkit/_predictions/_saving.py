@@ -128,6 +128,7 @@ def store_plan(plan: Plan) -> Stored:
         "numbers": plan.numbers,
         "notes": list(plan.notes),
         "is_default": plan.is_default,
+        "adjustment": plan.adjustment,
         "times": plan.times,
         "timeless_design": plan.timeless_design and plan.timeless_design.name,
     }
@@ -155,6 +156,7 @@ def restore_plan(stored: Stored, data: Dataset) -> Plan:
         draws=draws,
         notes=tuple(stored["notes"]),
         is_default=stored["is_default"],
+        adjustment=stored.get("adjustment", ""),
         times=times,
         timeless_design=timeless and design_named(timeless),
         **labels,

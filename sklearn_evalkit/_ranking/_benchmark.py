@@ -17,7 +17,7 @@ from .._fit import (
     prepare,
 )
 from .._predictions import PredictionRecord, require_poolable
-from .._splits import Folds, require_scorable_splits
+from .._splits import AutoFolds, make_plan, require_scorable_splits
 from .._utils._validation import check_fraction, check_named, check_option
 from ._cells import score_cell
 from ._rows import Row, judge_row
@@ -208,7 +208,10 @@ class Benchmark(Evaluator):
         # By name and not by position, so that other data sets can come and go.
         entropy = [run_seed, zlib.crc32(name.encode(errors="replace"))]
         seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
-        plan = Folds().plan(cv, data, metrics, seed).without_copies()
+        protocol = AutoFolds(by_size=False)  # every data set gets the same design
+        plan = make_plan(
+            data, cv, seed, default=protocol, metrics=metrics
+        ).without_copies()
         if plan.design.one_row_out:
             for metric in metrics:
                 require_poolable(plan, metric)

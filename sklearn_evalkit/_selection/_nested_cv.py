@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn import clone
 
-from .._estimation import CVMethod
 from .._estimation._base import ModelRecords
 from .._estimation._procedure import plan_procedure
 from .._fit import (
@@ -23,7 +22,7 @@ from .._fit import (
 )
 from .._notes import warn_of
 from .._predictions import Metric, name_scorers, own_score, resolve_metrics
-from .._splits import Dataset, Plan, forward_cv_within, plan_from_splits
+from .._splits import AutoFolds, Dataset, Plan, forward_cv_within, plan_from_splits
 from .._splitters import Bootstrap, Bootstrap632
 from .._utils._compat import scorer_parts
 from .._utils._estimators import last_step, tags_of
@@ -176,6 +175,8 @@ class NestedCV(Evaluator):
             model.metrics,
             seed=seed,
             cv=cv,
+            default=AutoFolds(n_repeats=1),
+            checkpoint=store,
             confidence_level=self.confidence_level,
         )
         if procedure.setup.plan.design.ordered:
@@ -246,7 +247,7 @@ def _outer_method(cv: Any, data: Dataset) -> tuple[Any, Any]:
         cv = list(cv)
         design = plan_from_splits(cv, data.n_samples).resamples_only().design
         is_bootstrap = design.resamples
-    return "oob" if is_bootstrap else CVMethod(n_repeats=1), cv
+    return "oob" if is_bootstrap else "cv", cv
 
 
 def _listed_objects(search: Any) -> list[Any]:

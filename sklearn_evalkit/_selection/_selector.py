@@ -302,6 +302,7 @@ class ModelSelector(Refitted):
                 self.method,
                 seed=seed,
                 cv=self.cv,
+                checkpoint=store,
                 interval=None,
                 confidence_level=self.confidence_level,
             ),

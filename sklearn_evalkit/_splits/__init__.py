@@ -1,23 +1,31 @@
 """The data, the plan of its splits, and the kind of design that they form."""
 
 from .._data._dataset import Dataset, check_weights, make_data
-from ._defaults import AllRows, DefaultPlan, Folds, Forward, Holdouts, OneOut, Resamples
+from ._defaults import (
+    AllRows,
+    AutoFolds,
+    DefaultPlan,
+    Folds,
+    Forward,
+    Holdouts,
+    OneOut,
+    Resamples,
+)
 from ._designs import FORWARD, HOLDOUT, OTHER, Design, design_named
-from ._forward import forward_cv_within, named_times
-from ._halves import half_means, halves_plan
-from ._plan import Plan, gather_segments, offsets_of, plan_from_folds, plan_from_rows
-from ._planning import (
+from ._drawing import (
     bootstrap_plan,
     holdout_plan,
     kfold_plan,
     loo_plan,
-    plan_from_cv,
     rarest_class,
     require_scorable_splits,
     resubstitution_plan,
-    splits_a_group,
     splits_lacking_a_class,
 )
+from ._forward import forward_cv_within, named_times
+from ._halves import half_means, halves_plan
+from ._plan import Plan, gather_segments, offsets_of, plan_from_folds, plan_from_rows
+from ._planning import make_plan
 from ._recognition import plan_from_splits
 
 __all__ = [
@@ -25,6 +33,7 @@ __all__ = [
     "HOLDOUT",
     "OTHER",
     "AllRows",
+    "AutoFolds",
     "Dataset",
     "DefaultPlan",
     "Design",
@@ -45,15 +54,14 @@ __all__ = [
     "kfold_plan",
     "loo_plan",
     "make_data",
+    "make_plan",
     "named_times",
     "offsets_of",
-    "plan_from_cv",
     "plan_from_folds",
     "plan_from_rows",
     "plan_from_splits",
     "rarest_class",
     "require_scorable_splits",
     "resubstitution_plan",
-    "splits_a_group",
     "splits_lacking_a_class",
 ]

@@ -1,11 +1,12 @@
 """Recognising splits that go forward in time, and finding each row's place in it."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from .._data._times import encode_times
+from .._data._dataset import Dataset
+from .._data._times import encode_times, holds_dates
+from .._notes.splits import unknown_order_within_test_sets
 from .._splitters import ForwardCV
 from ._designs import FORWARD
 from ._plan import Plan
@@ -14,14 +15,9 @@ from ._plan import Plan
 # before having none counts as a sign of time.
 _TELLING_OVERLAP = 3
 
-_WHOLE_WINDOWS = (
-    "The rows are not in time's order, and cv does not tell their order within a test "
-    "set, so each test set counts as one time. Pass each row's time as groups."
-)
-
 
 def with_times(
-    plan: Plan, groups: np.ndarray | None = None, *, is_forward: bool = False
+    plan: Plan, group_times: np.ndarray | None, has_groups: bool, *, is_forward: bool
 ) -> Plan:
     """The plan with its rows' times, if each split trains on its test rows' past.
 
@@ -31,43 +27,50 @@ def with_times(
         return plan
     if not is_forward and not plan.first_identical.any():
         # Without a time in the groups, they alone would make the losses dependent.
-        rows = [np.arange(plan.n_samples)] if groups is None else []
-        return replace(plan, times=_first_clock(plan, groups, rows))
+        rows = [] if has_groups else [np.arange(plan.n_samples)]
+        return replace(plan, times=_first_clock(plan, group_times, rows))
     if not is_forward and _shares_one_test_set(plan):
         return plan
     rows = [np.arange(plan.n_samples), np.arange(plan.n_samples)[::-1]]
-    times = _first_clock(plan, groups, rows)
+    times = _first_clock(plan, group_times, rows)
     if times is None and (windows := _in_order(plan)) is not None:
         times = _listed_order(windows)
         if times is None:
             times = _window_order(windows)
-            plan = replace(plan, notes=(*plan.notes, _WHOLE_WINDOWS))
+            plan = replace(plan, notes=(*plan.notes, unknown_order_within_test_sets()))
     if times is None:
         return plan
     return replace(plan, design=FORWARD, times=times, timeless_design=plan.design)
 
 
-def named_times(plan: Plan, groups: np.ndarray | None) -> np.ndarray | None:
-    """The user's value for each rank in `plan.times`, if the groups are those times."""
-    if plan.times is None or (found := _times_in(groups)) is None:
+def time_ranks(data: Dataset) -> np.ndarray | None:
+    """Each row's rank in time, if the groups could be times."""
+    if data.groups is None or data.groups_are_duplicates:
         return None
-    return found[0] if np.array_equal(found[1], plan.times) else None
+    if data.groups_are_ordered or holds_dates(data.groups):
+        return data.group_codes
+    try:
+        return encode_times(data.groups, "groups")[1]
+    except ValueError:
+        return None
 
 
-def _times_in(groups: np.ndarray | None) -> tuple[np.ndarray, np.ndarray] | None:
-    """The distinct groups and each row's rank, if the groups could be times."""
-    if groups is not None:
-        with suppress(ValueError):
-            return encode_times(groups, "groups")
+def named_times(plan: Plan, data: Dataset) -> np.ndarray | None:
+    """The user's value for each rank in `plan.times`, if the groups are those times."""
+    if plan.times is None or data.groups is None or data.groups_are_duplicates:
+        return None
+    # A loaded data set has only the codes to show the order of its categories.
+    for ranks in (data.group_codes, time_ranks(data)):
+        if ranks is not None and np.array_equal(ranks, plan.times):
+            return data.groups[np.unique(ranks, return_index=True)[1]]
     return None
 
 
 def _first_clock(
-    plan: Plan, groups: np.ndarray | None, others: list[np.ndarray]
+    plan: Plan, group_times: np.ndarray | None, others: list[np.ndarray]
 ) -> np.ndarray | None:
-    """The groups' ranks, or else the first of `others`, if the plan runs on it."""
-    found = _times_in(groups)
-    clocks = others if found is None else [found[1], *others]
+    """The groups' times, or else the first of `others`, if the plan runs on it."""
+    clocks = others if group_times is None else [group_times, *others]
     return next((times for times in clocks if _runs_on(plan, times)), None)
 
 
@@ -76,7 +79,7 @@ def _shares_one_test_set(plan: Plan) -> bool:
 
 
 def _runs_on(plan: Plan, times: np.ndarray) -> bool:
-    # A split that cuts through one time still goes forward; that is warned of.
+    # A split that cuts through one time still goes forward; planning refuses it.
     return all(
         times[train].max() <= times[test].min()
         and times[train].min() < times[test].max()

@@ -8,8 +8,7 @@ import numpy as np
 from .._data._dataset import Dataset
 from .._utils._memory import check_memory
 from ._designs import OTHER
-from ._plan import Plan, plan_from_rows
-from ._planning import (
+from ._drawing import (
     _MAX_REDRAWS,
     Needs,
     _class_counts,
@@ -17,6 +16,7 @@ from ._planning import (
     _no_split_found,
     rarest_class,
 )
+from ._plan import Plan, plan_from_rows
 
 _OTHER_METHOD = "or choose 'conservative_t' or 'corrected_t'"
 

@@ -1,6 +1,6 @@
 """A plan: splits drawn once, with the design that they form."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from .._data._dataset import Dataset
-from .._utils._validation import warn
+from .._notes import Note
+from .._notes.splits import identical_repeats, identical_splits
 from ._designs import (
     BOOTSTRAP,
     BOOTSTRAP632,
@@ -33,7 +34,8 @@ class Plan:
 
     `times` ranks the rows by time, from 0, where the splits go forward in it. A single
     holdout has them too if its test rows all come last, though it may be no time
-    series. `timeless_design` is what a forward plan would be taken for without them.
+    series. `timeless_design` is what a forward plan would be taken for without them;
+    checkpoint keys hold its name. `adjustment` says what was done to prevent a leak.
     """
 
     design: Design
@@ -49,7 +51,8 @@ class Plan:
     is_listed: bool = False
     times: np.ndarray | None = None
     timeless_design: Design | None = None
-    notes: tuple[str, ...] = ()
+    adjustment: str = ""
+    notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -196,15 +199,9 @@ class Plan:
             return self
         kept = self.subset(~self.copies)
         if self.is_kfold and kept.n_repeats == 1:
-            note = (
-                f"All {self.n_repeats} repeats hold the same {self.n_folds} folds, so "
-                "only one is used."
-            )
+            note = identical_repeats(self.n_repeats, self.n_folds)
         elif self.is_listed:
-            note = (
-                f"{self.copies.sum()} of the {len(self)} splits are copies of others, "
-                "and are left out."
-            )
+            note = identical_splits(int(self.copies.sum()), len(self))
         else:
             return self
         repeat = np.unique(kept.repeat, return_inverse=True)[1]
@@ -212,21 +209,7 @@ class Plan:
 
     def describe(self) -> str:
         """The design in words, for results and error messages."""
-        return self.design.describe(self)
-
-    def suits(self, accepts: Callable[["Plan"], bool]) -> bool:
-        """Whether a method takes this plan; warns if only by ignoring time."""
-        if accepts(self):
-            return True
-        if self.timeless_design is not HOLDOUT:
-            return False
-        timeless = replace(self, design=HOLDOUT, repeat=self.fold, fold=self.repeat)
-        if is_taken := accepts(timeless):
-            warn(
-                "cv goes forward in time, and the method named is meant for random "
-                f"splits, so it may be far too sure. {self.design.advice}"
-            )
-        return is_taken
+        return ", ".join(filter(None, [self.design.describe(self), self.adjustment]))
 
     def refusal(self, needs: str, fix: str) -> ValueError:
         """The error for a method that `needs` other splits; the design may advise."""

@@ -20,22 +20,19 @@ from ._designs import (
 from ._forward import with_times
 from ._plan import Plan, offsets_of
 
-_OVERLAP = (
-    "cv tests some rows that the same split trains on, which flatters the model. Keep "
-    "each training set apart from its test set."
-)
-
 
 def plan_from_splits(
     splits: Iterable[tuple[Any, Any]],
     n_samples: int,
     design: Design | None = None,
     *,
-    groups: np.ndarray | None = None,
+    times: np.ndarray | None = None,
+    has_groups: bool = False,
 ) -> Plan:
     """Store index pairs. Their design is recognised unless it is given.
 
-    `groups` are taken for the rows' times if the splits go forward in them.
+    `times` rank the rows by their groups, which are taken for times if the splits go
+    forward in them.
     """
     tests: list[np.ndarray] = []
     trains: list[np.ndarray | None] = []
@@ -71,10 +68,13 @@ def plan_from_splits(
         return _as_design(plan, plan.design)
     timeless = _as_design(plan, _design_of(plan, set(kinds), in_time_order))
     if timeless.design is OTHER and {"overlap", "resubstitution"} & set(kinds):
-        return replace(timeless, notes=(_OVERLAP,))
+        raise ValueError(
+            "cv tests some rows that the same split trains on, which overstates the "
+            "score. Keep each training set apart from its test set."
+        )
     if not set(kinds) <= {"partition", "disjoint"}:
         return timeless
-    timed = with_times(timeless, groups, is_forward=design is FORWARD)
+    timed = with_times(timeless, times, has_groups, is_forward=design is FORWARD)
     return (
         replace(timed, repeat=0 * numbers, fold=numbers)
         if timed.design.ordered

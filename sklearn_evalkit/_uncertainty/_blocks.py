@@ -42,7 +42,7 @@ def blocks(parts: Contributions) -> Estimate:
         return no_interval(
             "a single time was tested, and 2 are needed.", parts.estimate
         )
-    starts, names = block_starts(totals), named_times(parts.plan, parts.data.groups)
+    starts, names = block_starts(totals), named_times(parts.plan, parts.data)
     error = block_standard_error(totals, weights, starts)
     found = Estimate(
         estimate=parts.estimate,

@@ -17,7 +17,7 @@ from .._comparison._verdict import compare_pair
 from .._fit import Job, Model, prepare, progress_bar, run
 from .._notes import warn_of, warnings_in
 from .._predictions import name_scorers
-from .._splits import Dataset, Plan, halves_plan
+from .._splits import Dataset, Plan, halves_plan, make_plan
 from .._utils._arrays import count_rows, take_rows
 from .._utils._validation import (
     MAX_SIMULATED,
@@ -296,8 +296,8 @@ class _Comparisons:
         def plans_of(test: Any, cv: Any) -> tuple[Plan, ...]:
             key = test.default_plan if cv is None else id(cv)
             if key not in plans:
-                plans[key] = test.default_plan.plan(
-                    cv, data, metrics, seed
+                plans[key] = make_plan(
+                    data, cv, seed, default=test.default_plan, metrics=metrics
                 ).without_copies()
             test.check_design(plans[key])
             if not test.uses_halves:

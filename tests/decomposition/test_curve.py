@@ -22,7 +22,7 @@ from sklearn_evalkit import (
     bias_variance_curve,
 )
 from sklearn_evalkit._bias_variance._plans import shrink_training_sets
-from sklearn_evalkit._splits import make_data, plan_from_cv
+from sklearn_evalkit._splits import make_data, make_plan
 
 X, y = make_moons(120, noise=0.35, random_state=0)
 SMALL = DisjointPairsCV(2, n_repeats=2, stratify=False, random_state=0)
@@ -106,7 +106,7 @@ def test_variance_of_a_mean_falls_with_the_training_size():
 def test_smaller_training_sets_are_nested_stratified_and_keep_groups(grouped):
     labels, groups = np.repeat([0, 1], [96, 24]), np.arange(120) // 2
     data = make_data(X, labels, task="classifier", groups=groups if grouped else None)
-    plan = plan_from_cv(DisjointPairsCV(3, n_repeats=1), data, 0)
+    plan = make_plan(data, DisjointPairsCV(3, n_repeats=1), 0)
     small, large = shrink_training_sets(plan, data, [10, 20], 0)
     for (inner, test), (outer, _), (whole, same) in zip(
         small, large, plan, strict=True

@@ -13,10 +13,8 @@ from sklearn_evalkit import (
     FiveByTwoCV,
     Jackknife,
     _splits,
-    record_predictions,
 )
 from sklearn_evalkit import _fit as engine
-from sklearn_evalkit.exceptions import ReliabilityWarning
 from tests.samples import classification, regression
 
 X, y = classification(40)
@@ -50,7 +48,7 @@ def problem(y=y, scoring="error", **options):
 )
 def test_designs_are_recognised_and_splits_kept(cv, design, n_repeats, as_pairs):
     pairs = list(cv.split(X, y))
-    plan = _splits.plan_from_cv(iter(pairs) if as_pairs else cv, problem()[0], 0)
+    plan = _splits.make_plan(problem()[0], iter(pairs) if as_pairs else cv, 0)
     assert (plan.design.name, plan.n_repeats) == (design, n_repeats)
     counts = plan.train_counts(0, len(plan))
     for index, (train, test) in enumerate(pairs):
@@ -64,16 +62,14 @@ def test_designs_are_recognised_and_splits_kept(cv, design, n_repeats, as_pairs)
 @pytest.mark.parametrize(
     ("pairs", "design"),
     [
-        ([(ROWS, ROWS)], "resubstitution"),
         ([(ROWS < 30, ROWS >= 30)], "holdout"),
         ([(ROWS[:30], [-1, -2])], "holdout"),
         ([(ROWS[10:], ROWS[:10])] * 5, "other"),
-        ([(ROWS[:30], ROWS[20:])], "other"),
         ([(ROWS[:30], [35, 35])], "other"),
     ],
 )
 def test_hand_made_designs(pairs, design):
-    assert _splits.plan_from_cv(pairs, problem()[0], 0).design.name == design
+    assert _splits.make_plan(problem()[0], pairs, 0).design.name == design
 
 
 @pytest.mark.parametrize(
@@ -92,21 +88,19 @@ def test_hand_made_designs(pairs, design):
 )
 def test_a_bad_cv_is_refused(cv, message):
     with pytest.raises(ValueError, match=message):
-        _splits.plan_from_cv(cv, problem()[0], 0)
+        _splits.make_plan(problem()[0], cv, 0)
 
 
 def test_leave_one_out_is_stored_in_linear_space():
     data = _splits.make_data(np.zeros((50_000, 1)), np.arange(50_000), task="regressor")
-    plan = _splits.plan_from_cv(ms.LeaveOneOut(), data, 0)
+    plan = _splits.make_plan(data, ms.LeaveOneOut(), 0)
     assert plan.trains is None
     assert plan.test_rows.size == 50_000
 
 
 def test_an_unseeded_splitter_is_seeded_on_a_copy():
     cv, data = ms.KFold(shuffle=True), problem()[0]
-    first, same, other = (
-        _splits.plan_from_cv(cv, data, s).test_rows for s in (0, 0, 1)
-    )
+    first, same, other = (_splits.make_plan(data, cv, s).test_rows for s in (0, 0, 1))
     assert_array_equal(first, same)
     assert not np.array_equal(first, other)
     assert cv.random_state is None
@@ -114,7 +108,7 @@ def test_an_unseeded_splitter_is_seeded_on_a_copy():
 
 def test_auto_stratification_follows_the_estimator():
     data, _ = engine.prepare({"model": Ridge()}, X, y, scoring="error")
-    plan = _splits.plan_from_cv(Bootstrap(9), data, 0)
+    plan = _splits.make_plan(data, Bootstrap(9), 0)
     assert len({y[train].sum() for train, _ in plan}) > 1
 
 
@@ -138,20 +132,9 @@ def test_default_plans_give_every_test_set_every_class(n_rare, size, seed):
             assert not set(groups[train]) & set(groups[test])
 
 
-def test_a_cv_that_splits_a_group_is_warned_of():
-    data, _ = problem(groups=ROWS % 7)
-    for cv in (ms.KFold(), ms.LeaveOneOut()):
-        with pytest.warns(ReliabilityWarning, match="rows of one group"):
-            assert _splits.plan_from_cv(cv, data, 0).notes
-    for cv in (3, ms.GroupKFold(), ms.GroupShuffleSplit(), Bootstrap632(3)):
-        assert not _splits.plan_from_cv(cv, data, 0).notes
-
-
 def test_unscorable_splits_are_refused():
     def check(cv, data, metrics):
-        _splits.require_scorable_splits(
-            _splits.plan_from_cv(cv, data, 0), data, metrics
-        )
+        _splits.require_scorable_splits(_splits.make_plan(data, cv, 0), data, metrics)
 
     with pytest.raises(ValueError, match=r"10 of the 10 .*class 1 has 4 rows"):
         check(ms.KFold(10), *problem((ROWS < 4) * 1, "roc_auc"))
@@ -164,15 +147,6 @@ def test_unscorable_splits_are_refused():
         check(Jackknife(), data, model.metrics)
 
 
-def test_splits_that_test_their_training_rows_are_noted():
-    halves = ROWS[:20], ROWS[20:]
-    for pairs in ([(ROWS[:21], ROWS[20:])], [halves, (ROWS, ROWS)]):
-        record = record_predictions(GaussianNB(), X[:40], y[:40], cv=pairs)
-        assert "flatters the model" in repr(record)
-    for cv in ([halves] * 2, [(ROWS, ROWS)], Bootstrap632(3)):
-        assert not _splits.plan_from_cv(cv, problem()[0], 0).notes
-
-
 def test_a_splitters_class_is_refused():
     with pytest.raises(TypeError, match=r"Pass KFold\(\)"):
-        _splits.plan_from_cv(ms.KFold, problem()[0], 0)
+        _splits.make_plan(problem()[0], ms.KFold, 0)

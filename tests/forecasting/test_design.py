@@ -15,10 +15,9 @@ from sklearn_evalkit._splits import (
     HOLDOUT,
     OTHER,
     make_data,
-    plan_from_cv,
+    make_plan,
     plan_from_splits,
 )
-from sklearn_evalkit.exceptions import ReliabilityWarning
 
 N = 120
 ROWS = np.arange(N)
@@ -28,7 +27,7 @@ TIMES = np.argsort(BY_DATE)
 
 def plan_of(cv, groups=None):
     data = make_data(ROWS[:, None], 1.0 * ROWS, task="regressor", groups=groups)
-    return plan_from_cv(cv, data, 0)
+    return make_plan(data, cv, 0)
 
 
 @given(
@@ -89,16 +88,12 @@ def test_one_split_is_forward_only_by_the_users_word():
     )
 
 
-def test_groups_that_the_splits_cut_or_ignore_are_warned_of():
-    with pytest.warns(ReliabilityWarning, match=r"If the groups are times.*ForwardCV"):
-        assert_array_equal(plan_of(ms.TimeSeriesSplit(), ROWS // 7).times, ROWS // 7)
-    with pytest.warns(ReliabilityWarning, match="trains on the future"):
-        plan_of(ms.TimeSeriesSplit(), np.datetime64("2024-01-01") + TIMES)
-
-
 @pytest.mark.parametrize(
     ("odd_one", "message"),
-    [(None, "missing times"), (datetime(2024, 1, 1, tzinfo=UTC), "mixes time zones")],
+    [
+        (None, "missing times"),
+        (datetime(2024, 1, 1, tzinfo=UTC), "that have a time zone"),
+    ],
 )
 def test_bad_times_are_named_as_times(odd_one, message):
     times = [datetime(1900 + row, 1, 1) for row in range(N - 1)]

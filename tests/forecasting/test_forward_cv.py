@@ -1,6 +1,7 @@
 """ForwardCV, and the times that it reads."""
 
 from datetime import UTC, date, datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -8,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 
-from sklearn_evalkit import ForwardCV
+from sklearn_evalkit import Evaluation, ForwardCV, evaluate
 
 DAYS = np.random.default_rng(0).permutation(np.arange(36) // 3)
 START = datetime(2024, 3, 25)
@@ -99,12 +101,7 @@ def test_it_works_in_a_grid_search(routing):
         ([date(2024, 1, 1), None], {}, "missing times"),
         (["2024-01-01", np.nan, ""], {}, r"missing times \(2"),
         (np.array(["2024-01-01", "NaT"], "datetime64[D]"), {}, "missing times"),
-        ([START, START.replace(tzinfo=UTC)], {}, "mixes time zones"),
-        (
-            [START.replace(tzinfo=timezone(timedelta(hours=h))) for h in range(6)],
-            {},
-            "mixes time zones",
-        ),
+        ([START, START.replace(tzinfo=UTC)], {}, "that have a time zone"),
         (["1/10/2024", "2/9/2024"], {}, "not a date such as"),
         ([START, 3], {}, "cannot be put in order"),
         (np.zeros((6, 2)), {}, "one time per row"),
@@ -122,3 +119,61 @@ def test_bad_input_is_refused(times, options, message):
 @pytest.mark.parametrize("kind", "UST" if hasattr(np.dtypes, "StringDType") else "US")
 def test_numbers_in_any_kind_of_text_are_ordered_as_numbers(kind):
     assert splits(DAYS.astype(str).astype(kind)) == splits(DAYS)
+
+
+def rows_tested(times):
+    splitter = ForwardCV(len(times) - 1)
+    return [test.item() for _, test in splitter.split(times, groups=times)]
+
+
+def test_zoned_times_are_ordered_by_their_instants():
+    start = datetime(2024, 10, 26, 23, 30, tzinfo=UTC)
+    instants = [start + timedelta(minutes=30 * i) for i in range(7)]
+    clocks_go_back = [each.astimezone(ZoneInfo("Europe/Berlin")) for each in instants]
+    assert rows_tested(clocks_go_back) == [1, 2, 3, 4, 5, 6]
+    ever_earlier = [
+        start.replace(tzinfo=timezone(timedelta(hours=h))) for h in range(3)
+    ]
+    assert rows_tested(ever_earlier) == [1, 0]
+
+
+def test_zoned_times_may_lie_beyond_the_nanosecond_range():
+    pd = pytest.importorskip("pandas")
+    years = np.array(["2200", "2250", "2270", "2300"], dtype="datetime64[s]")
+    assert rows_tested(pd.Series(years).dt.tz_localize("UTC")) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "months", [[10, 11, 12, 1, 2, 3], ["Nov", "Dec", "Jan", "Feb"]]
+)
+def test_ordered_categories_keep_their_order(months):
+    pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    ordered, names = (
+        pd.Categorical(months, months, ordered=True),
+        list(map(str, months)),
+    )
+    for times in (
+        ordered,
+        pd.Series(ordered),
+        pd.DataFrame({"month": ordered}),
+        pl.Series(names, dtype=pl.Enum(names)),
+    ):
+        assert rows_tested(times) == list(range(1, len(months)))
+
+
+@pytest.mark.parametrize("kind", ["zoned", "ordered"])
+def test_times_stay_times_in_an_evaluation_and_after_loading(kind, tmp_path):
+    pd = pytest.importorskip("pandas")
+    times = pd.date_range("2024-03-01", periods=60, tz="Europe/Paris")
+    if kind == "ordered":
+        names = [f"week {number}" for number in range(60)]
+        times = pd.Categorical(names, names, ordered=True)
+    X = np.random.default_rng(0).normal(size=(120, 2))
+    groups = pd.Series(times.repeat(2))
+    fitted = evaluate(
+        {"m": DummyRegressor()}, X, X[:, 0], cv=ForwardCV(), groups=groups
+    )
+    assert all(train.max() < test.min() for train, test in fitted["m"].plan)
+    fitted.save(tmp_path / "saved")
+    for evaluation in (fitted, Evaluation.load(tmp_path / "saved")):
+        assert "at 60 times" in repr(evaluation)

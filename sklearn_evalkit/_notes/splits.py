@@ -1,0 +1,65 @@
+"""Notes on the splits, and on models that split their training rows again."""
+
+from ._note import info, warning
+
+
+@info
+def fewer_folds_for_a_class(
+    n_folds: int, n_asked: int, metric: str, label: object, unit: str
+) -> str:
+    return (
+        f"There are {n_folds} folds, not {n_asked}: {metric} needs every class in "
+        f"each fold, and class {label!r} has {n_folds} {unit}s."
+    )
+
+
+@info
+def one_fold_per_group(n_folds: int, n_asked: int) -> str:
+    return f"There are {n_folds} folds, not {n_asked}: one for each group."
+
+
+@info
+def identical_repeats(n_repeats: int, n_folds: int) -> str:
+    return (
+        f"All {n_repeats} repeats hold the same {n_folds} folds, so only one is used."
+    )
+
+
+@info
+def identical_splits(n_left_out: int, n_splits: int) -> str:
+    return f"{n_left_out} of the {n_splits} splits repeat others, and are left out."
+
+
+@info
+def unknown_order_within_test_sets() -> str:
+    return (
+        "The rows are not sorted by time, and cv does not tell their order within a "
+        "test set, so each test set counts as one time. Pass each row's time as groups."
+    )
+
+
+@info
+def splits_of_the_checkpoint() -> str:
+    return (
+        "The checkpoint was started by version 0.1, so the run keeps that version's "
+        "default splits. A new folder gets the default, which needs fewer fits."
+    )
+
+
+@warning
+def random_splits_of_dates() -> str:
+    return (
+        "groups holds dates, but these splits train on later dates than they test, "
+        "which overstates the accuracy of a forecast. For forecasts, use the default "
+        "method with cv=None. If the dates only label batches, pass them as text."
+    )
+
+
+@warning
+def frozen_model(name: str, is_inside: bool) -> str:
+    return (
+        f"{name} {'holds' if is_inside else 'is'} a frozen model, which is not "
+        "refitted on each split. If it was fitted on these rows, its score is a "
+        "training score. Pass it unfitted or, for new rows, use "
+        "Evaluation.from_predictions."
+    )
