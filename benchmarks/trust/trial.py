@@ -11,7 +11,6 @@ from sklearn.metrics import make_scorer
 
 from sklearn_evalkit import CVMethod, HoldoutMethod, stats
 from sklearn_evalkit._comparison._methods import get_method
-from sklearn_evalkit._comparison._scores import ModelScores
 from sklearn_evalkit._comparison._verdict import compare_pair
 from sklearn_evalkit._estimation._fitting import iter_fits
 from sklearn_evalkit._estimation._procedure import plan_procedure
@@ -19,6 +18,7 @@ from sklearn_evalkit._fit import Job, prepare, run
 from sklearn_evalkit._notes import warnings_in
 from sklearn_evalkit._uncertainty import (
     Average,
+    HeldOutScore,
     corrected_t,
     from_split_scores,
     with_estimand,
@@ -103,7 +103,7 @@ class Trial:
                     truth(0, metric.name, estimand),
                     bool(warnings_in(result.notes)),
                 )
-            sides = map(ModelScores.of, (record, rival), pair)
+            sides = map(HeldOutScore.of, (record, rival), pair)
             test = compare_pair(get_method("auto"), *sides)
             gap = 0.0
             if self.setting.plan == "1holdout":  # its test is of the two fitted models

@@ -3,16 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from .._fit import Evaluator, Job, run
-from .._notes import warn_of
-from .._utils._validation import draw_seed
+from .._fit import Evaluator, Job, open_checkpoint, run
+from .._notes import keeping_warnings, warn_of
+from .._predictions import Metric, Predictions
 from ._methods import METHODS, Method
-from ._scores import ModelScores
 from ._verdict import check_margin
 
 
 class Comparison(Evaluator):
-    """Fits the models on a method's plans, and stores a result for each metric."""
+    """Fits the models on a method's splits, and stores a result for each metric."""
 
     def _scoring(self) -> Any:
         if self.scoring is None and isinstance(self.method, str):
@@ -22,28 +21,31 @@ class Comparison(Evaluator):
     def _compare(
         self,
         method: Method,
-        judge: Callable[[Sequence[ModelScores]], Any],
+        ask: Callable[[Predictions, dict[str, Metric]], Any],
         keys: Sequence[str],
         X: Any,
         *arguments: Any,
         margin: float | None = None,
     ) -> Self:
-        """`judge` makes one metric's result; `keys` name the models in `record_`."""
-        data, models = self._prepare(X, *arguments)
-        seed = draw_seed(self.random_state)
-        # Under metadata routing, each model's metrics may have weights of their own.
-        metrics = [metric for model in models for metric in model.metrics]
-        for metric in metrics:
-            check_margin(margin, metric)
-        plans = method.plans(self.cv, data, metrics, seed)
-        # One seed for all, so that two copies of a random model stay identical.
-        jobs = [Job(data, model, plan, seed) for model in models for plan in plans]
-        flat = run(jobs, **self._run_options())
-        records = [flat[i : i + len(plans)] for i in range(0, len(flat), len(plans))]
+        """`ask` makes one metric's result; `keys` name the models in `record_`."""
+        with keeping_warnings() as raised:
+            data, models = self._prepare(X, *arguments)
+            # Under metadata routing, each model's metrics may have their own weights.
+            metrics = [metric for model in models for metric in model.metrics]
+            for metric in metrics:
+                check_margin(margin, metric)
+            checkpoint, seed = open_checkpoint(self.checkpoint, self.random_state)
+            plans = method.plans(self.cv, data, metrics, seed)
+            # One seed for all, so that two copies of a random model stay identical.
+            jobs = [Job(data, model, plan, seed) for plan in plans for model in models]
+            records = run(jobs, checkpoint=checkpoint, **self._run_options())
+        predictions = Predictions(
+            records={record.name: record for record in records[: len(models)]},
+            extra={record.name: record for record in records[len(models) :]},
+            seed=seed,
+        ).noting(raised)
         results = {
-            metric.name: judge(
-                [ModelScores.from_records(own, index, seed) for own in records]
-            )
+            metric.name: ask(predictions, {m.name: m.metrics[index] for m in models})
             for index, metric in enumerate(models[0].metrics)
         }
         warn_of(note for result in results.values() for note in result.notes)
@@ -51,5 +53,5 @@ class Comparison(Evaluator):
             X,
             result_=next(iter(results.values())),
             results_=results,
-            record_={key: own[0] for key, own in zip(keys, records, strict=True)},
+            record_=dict(zip(keys, predictions.records.values(), strict=True)),
         )

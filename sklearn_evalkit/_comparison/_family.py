@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import stats
 from .._notes import as_warning
+from .._uncertainty import HeldOutScore
 from .._utils._result import format_count
 from .._utils._validation import check_option
 from ..stats._ranking._multiplicity import (
@@ -17,7 +18,7 @@ from ..stats._test_result import NO_VARIANCE
 from ._many_result import ModelComparisonResult, list_some
 from ._methods import Method
 from ._pair_table import PairTable
-from ._scores import ModelScores
+from ._scores import summary
 from ._verdict import describe, method_cautions, method_name, shared_notes
 
 
@@ -36,7 +37,7 @@ def check_correction(correction: str | None, n_models: int, has_control: bool) -
 
 def compare_family(
     method: Method,
-    models: Sequence[ModelScores],
+    models: Sequence[HeldOutScore],
     correction: str | None,
     control: int | None,
     alpha: float,
@@ -45,7 +46,7 @@ def compare_family(
 ) -> ModelComparisonResult:
     """Test all pairs, or each model against `control`; not those with no score."""
     metric = models[0].metric
-    summaries = [model.summary(method.is_default) for model in models]
+    summaries = [summary(model, method.is_default) for model in models]
     means, scores = (np.array(column) for column in zip(*summaries, strict=True))
     scored = np.flatnonzero(~np.isnan(means))
     if control is None:

@@ -16,7 +16,7 @@ def diebold_mariano(pair: Pair, **options: Any) -> HypothesisTestResult:
     plan, metric, means = pair.plan, pair.metric, []
     assert plan.times is not None
     for side in (pair.a, pair.b):
-        if side.record is None:
+        if side.has_only_split_scores:
             raise ValueError(
                 'method="diebold_mariano" needs each row\'s prediction, and a search '
                 'keeps none. Use method="auto", or ModelComparison.'

@@ -8,9 +8,9 @@ import numpy as np
 from .. import stats
 from .._predictions import Metric, PredictionBatch
 from .._splits import Dataset, Plan
-from .._uncertainty import is_cheap, too_few_groups
+from .._uncertainty import HeldOutScore, is_cheap, too_few_groups
 from ..stats._test_result import HypothesisTestResult
-from ._scores import ModelScores, Pair
+from ._scores import Pair
 
 _FEWEST_UNITS = 3
 _FEW_GROUPS = 20
@@ -21,7 +21,7 @@ def default_test(pair: Pair) -> str | None:
     """The name of the soundest test on one test set; None leaves it to the design."""
     metric, plan = pair.metric, pair.plan
     is_test_set = plan.is_holdout and len(plan) == 1
-    if not (is_test_set and pair.a.record and metric.responses):
+    if not (is_test_set and pair.has_predictions and metric.responses):
         return None
     if pair.looks_like_a_series:
         return None
@@ -84,8 +84,7 @@ def _passes(check: Callable[[Metric, Plan], None], metric: Metric, plan: Plan) -
     return True
 
 
-def _tested(side: ModelScores) -> PredictionBatch:
-    assert side.record is not None
+def _tested(side: HeldOutScore) -> PredictionBatch:
     return side.record.predictions()
 
 

@@ -1,14 +1,15 @@
 """Which of several models differ, on one data set?"""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 from .._utils._validation import check_named, check_option
 from ._base import Comparison
-from ._family import check_correction, compare_family
-from ._many_result import ModelComparisonResult
+from ._compare import compare_all
+from ._family import check_correction
 from ._methods import get_method
-from ._scores import ModelScores
 
 
 class ModelComparison(Comparison):
@@ -42,10 +43,16 @@ class ModelComparison(Comparison):
     scoring : str, callable, list, dict or None, default=None
         The metric, or several. None is the estimators' `score`; for "mcnemar" it is
         the accuracy and for "delong" the AUC. Numbers are in the units of the name.
+    pos_label : int, float, bool or str, default=None
+        The positive class of every metric that has one. It is needed unless the labels
+        are 0 and 1, -1 and 1, or booleans.
     estimand : {"auto", "rows", "groups"}, default="auto"
         With `groups`, whether each row counts once in the score, or each group.
         "auto" counts rows, but with an explicit `cv` it keeps scikit-learn's mean over
         the folds. The result says which.
+    checkpoint : str or path-like, default=None
+        A folder that keeps each finished fit, so that an interrupted run can resume.
+        See :doc:`/checkpoints`.
     n_jobs : int, default=None
         The number of joblib workers. The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
@@ -114,7 +121,9 @@ class ModelComparison(Comparison):
         rope: float | None = None,
         cv: Any = None,
         scoring: Any = None,
+        pos_label: Any = None,
         estimand: str = "auto",
+        checkpoint: str | os.PathLike | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: int = 0,
@@ -129,7 +138,9 @@ class ModelComparison(Comparison):
         self.rope = rope
         self.cv = cv
         self.scoring = scoring
+        self.pos_label = pos_label
         self.estimand = estimand
+        self.checkpoint = checkpoint
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -172,14 +183,16 @@ class ModelComparison(Comparison):
         method.check_options("two-sided", self.alpha, self.rope)
         check_option("control", self.control, [None, *names])
         check_correction(self.correction, len(names), self.control is not None)
-        control = None if self.control is None else names.index(self.control)
+        ask = partial(
+            compare_all,
+            method=method,
+            control=self.control,
+            correction=self.correction,
+            alpha=self.alpha,
+            rope=self.rope,
+        )
 
-        def judge(models: Sequence[ModelScores]) -> ModelComparisonResult:
-            return compare_family(
-                method, models, self.correction, control, self.alpha, rope=self.rope
-            )
-
-        return self._compare(method, judge, names, X, y, groups, sample_weight, params)
+        return self._compare(method, ask, names, X, y, groups, sample_weight, params)
 
     def _estimators(self) -> Mapping[str, Any]:
         estimators = self.estimators

@@ -1,12 +1,5 @@
 """The table of tests.
 
-A comparison takes three steps, and only the second fits anything::
-
-    plans = method.plans(cv, data, metrics, seed)
-    records = run([Job(data, model_a, plan, seed) for plan in plans])
-    a = ModelScores.from_records(records)
-    result = compare_pair(method, a, b, alternative=..., alpha=..., rope=...)
-
 Methods with an equal `default_plan` draw equal plans from one seed, and can share fits.
 """
 

@@ -94,7 +94,7 @@ def default_instead(method: Method, pair: Pair, outcome: Outcome) -> Estimate | 
     if (
         not is_named
         or method.is_in_time
-        or pair.a.record is None
+        or not pair.has_predictions
         or not is_cheap(pair.metric)
     ):
         return None

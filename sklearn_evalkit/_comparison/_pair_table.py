@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from .._uncertainty import HeldOutScore
 from ..stats._test_result import HypothesisTestResult
 from ._methods import Method
 from ._outcome import (
@@ -17,7 +18,7 @@ from ._outcome import (
     posterior,
     run_test,
 )
-from ._scores import ModelScores, Pair
+from ._scores import Pair
 
 _BLOCK_ENTRIES = 2**18
 # As shares of the scores' size: rounding, and a spread that is clear of it.
@@ -30,7 +31,7 @@ class PairTable:
     def __init__(
         self,
         method: Method,
-        models: Sequence[ModelScores],
+        models: Sequence[HeldOutScore],
         scored: np.ndarray,
         alpha: float,
         level: float,
@@ -97,7 +98,10 @@ class PairTable:
             and model.plan.design.exchangeable
             and example.interval is not None
             and self.rope is None
-            and all(m.record is None and np.ptp(m.failed * 1) == 0 for m in self.models)
+            and all(
+                m.has_only_split_scores and np.ptp(m.failed * 1) == 0
+                for m in self.models
+            )
         )
 
     def _test_in_bulk(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -107,7 +111,7 @@ class PairTable:
         of its differences. A search of 1,000 candidates has half a million pairs.
         """
         scores = self.models[0].metric.distance(
-            np.array([m.scores for m in self.models])
+            np.array([m.plain_scores for m in self.models])
         )
         means, spreads = np.empty((2, len(first)))
         step = max(_BLOCK_ENTRIES // scores.shape[1], 1)

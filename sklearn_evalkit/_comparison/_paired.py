@@ -1,14 +1,14 @@
 """Is model a better than model b?"""
 
+import os
 from collections.abc import Sequence
 from typing import Any, Self
 
+from .._predictions import Metric, Predictions
 from .._utils._estimators import last_step
 from ._base import Comparison
+from ._compare import compare
 from ._methods import get_method
-from ._paired_result import PairedTestResult
-from ._scores import ModelScores
-from ._verdict import compare_pair
 
 
 class PairedModelTest(Comparison):
@@ -63,10 +63,16 @@ class PairedModelTest(Comparison):
     scoring : str, callable, list, dict or None, default=None
         The metric, or several. None is the estimators' `score`; for "mcnemar" it is
         the accuracy and for "delong" the AUC. Numbers are in the units of the name.
+    pos_label : int, float, bool or str, default=None
+        The positive class of every metric that has one. It is needed unless the labels
+        are 0 and 1, -1 and 1, or booleans.
     estimand : {"auto", "rows", "groups"}, default="auto"
         With `groups`, whether each row counts once in the score, or each group.
         "auto" counts rows, but with an explicit `cv` it keeps scikit-learn's mean over
         the folds. The result says which.
+    checkpoint : str or path-like, default=None
+        A folder that keeps each finished fit, so that an interrupted run can resume.
+        See :doc:`/checkpoints`.
     n_jobs : int, default=None
         The number of joblib workers. The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
@@ -140,7 +146,9 @@ class PairedModelTest(Comparison):
         names: Sequence[str] | None = None,
         cv: Any = None,
         scoring: Any = None,
+        pos_label: Any = None,
         estimand: str = "auto",
+        checkpoint: str | os.PathLike | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: int = 0,
@@ -157,7 +165,9 @@ class PairedModelTest(Comparison):
         self.names = names
         self.cv = cv
         self.scoring = scoring
+        self.pos_label = pos_label
         self.estimand = estimand
+        self.checkpoint = checkpoint
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -198,12 +208,13 @@ class PairedModelTest(Comparison):
         method = get_method(self.method)
         method.check_options(self.alternative, self.alpha, self.rope, self.margin)
 
-        def judge(models: Sequence[ModelScores]) -> PairedTestResult:
-            a, b = models
-            return compare_pair(
-                method,
+        def ask(predictions: Predictions, metrics: dict[str, Metric]) -> Any:
+            a, b = metrics.items()
+            return compare(
+                predictions,
                 a,
                 b,
+                method,
                 alternative=self.alternative,
                 alpha=self.alpha,
                 rope=self.rope,
@@ -212,7 +223,7 @@ class PairedModelTest(Comparison):
 
         keys = ("a", "b")
         return self._compare(
-            method, judge, keys, X, y, groups, sample_weight, params, margin=self.margin
+            method, ask, keys, X, y, groups, sample_weight, params, margin=self.margin
         )
 
     def _estimators(self) -> dict[str, Any]:

@@ -1,119 +1,46 @@
-"""What a test reads: one model's scores, and their pairing with another's."""
+"""What a test reads: two models' scores on the splits that they share."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .._predictions import Metric, PredictionRecord
-from .._splits import Plan, half_means
+from .._splits import half_means
 from .._uncertainty import Estimate, HeldOutScore, PairedResamples, from_split_scores
 from ..stats._samples import mean_difference
 from ..stats._ties import tied_differences
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ModelScores:
-    """One model's predictions or, without `record`, only its `given` split scores.
+def summary(score: HeldOutScore, by_default: bool) -> tuple[float, np.ndarray]:
+    """A model's estimate, and its scores on the splits or, if pooled, the repeats.
 
-    `halves` is the record of the conservative Z's further splits.
+    A named test keeps the plain mean over the splits, as it was published.
     """
+    if not by_default or score.has_only_split_scores:
+        scores = _checked(score, score.plain_scores, score.failed)
+        return np.nan if np.isnan(scores).all() else float(np.nanmean(scores)), scores
+    if score.split_scores is None:
+        return score.value, score.record.pooled_scores(score.metric)
+    if not (score.pooled or score.plan.design.resamples):
+        _checked(score, score.split_scores, score.failed)
+    return score.value, score.split_scores
 
-    name: str
-    metric: Metric
-    plan: Plan
-    record: PredictionRecord | None = None
-    halves: PredictionRecord | None = None
-    given: np.ndarray | None = None
-    seed: int = 0
 
-    @classmethod
-    def of(
-        cls,
-        record: PredictionRecord,
-        metric: Metric,
-        halves: PredictionRecord | None = None,
-        *,
-        seed: int = 0,
-    ) -> "ModelScores":
-        record.require_a_success()
-        return cls(
-            name=record.name,
-            metric=metric,
-            plan=record.plan,
-            record=record,
-            halves=halves,
-            seed=seed,
+def _checked(score: HeldOutScore, scores: np.ndarray, failed: np.ndarray) -> np.ndarray:
+    undefined = np.flatnonzero(~np.isfinite(scores) & ~failed)
+    if len(undefined):
+        raise ValueError(
+            f"{score.metric.name} is NaN or infinite for {score.name} on "
+            f"{len(undefined)} of {len(scores)} splits, first on split "
+            f"{undefined[0]}, though the fit succeeded. Choose a metric that is "
+            "defined on every test set, or a cv with larger test sets."
         )
+    return scores
 
-    @classmethod
-    def from_records(
-        cls, records: Sequence[PredictionRecord], metric_index: int = 0, seed: int = 0
-    ) -> "ModelScores":
-        """By one of the metrics that a method's records were made for."""
-        record, *halves = records
-        return cls.of(record, record.metrics[metric_index], *halves, seed=seed)
 
-    @cached_property
-    def held_out(self) -> HeldOutScore | None:
-        """The score as the default test averages it."""
-        return (
-            None if self.record is None else HeldOutScore.of(self.record, self.metric)
-        )
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        """The score of each split; NaN where the fit failed."""
-        if self.record is None:
-            assert self.given is not None
-            return self.given
-        return self._checked(self.record, self.record.split_scores(self.metric))
-
-    @cached_property
-    def half_scores(self) -> np.ndarray:
-        assert self.halves is not None
-        return self._checked(self.halves, self.halves.split_scores(self.metric))
-
-    def summary(self, by_default: bool) -> tuple[float, np.ndarray]:
-        """The estimate, and the scores to show: of repeats, if splits have none."""
-        held_out = self.held_out if by_default else None
-        if held_out is None:
-            has_score = not np.isnan(self.scores).all()
-            return float(np.nanmean(self.scores)) if has_score else np.nan, self.scores
-        scores = held_out.split_scores
-        if scores is None:
-            scores = held_out.record.pooled_scores(self.metric)
-        elif not (held_out.pooled or self.plan.design.resamples):
-            self._checked(held_out.record, scores)
-        return held_out.value, scores
-
-    def on_splits(self, used: np.ndarray) -> "ModelScores":
-        if self.record is None or used.all():
-            return self
-        record = self.record.select_splits(used)
-        return replace(self, record=record, plan=record.plan)
-
-    @property
-    def failed(self) -> np.ndarray:
-        return np.isnan(self.scores) if self.record is None else self.record.failed
-
-    @property
-    def failure_notes(self) -> tuple[str, ...]:
-        records = filter(None, (self.record, self.halves))
-        return tuple(note for record in records for note in record.failure_notes())
-
-    def _checked(self, record: PredictionRecord, scores: np.ndarray) -> np.ndarray:
-        undefined = np.flatnonzero(~np.isfinite(scores) & ~record.failed)
-        if len(undefined):
-            raise ValueError(
-                f"{self.metric.name} is NaN or infinite for {self.name} on "
-                f"{len(undefined)} of {len(scores)} splits, first on split "
-                f"{undefined[0]}, though the fit succeeded. Choose a metric that is "
-                "defined on every test set, or a cv with larger test sets."
-            )
-        return scores
+def _scores_on_halves(score: HeldOutScore) -> np.ndarray:
+    assert score.extra is not None
+    return _checked(score, score.extra.split_scores(score.metric), score.extra.failed)
 
 
 class Pair:
@@ -123,19 +50,20 @@ class Pair:
     """
 
     def __init__(
-        self, a: ModelScores, b: ModelScores, by_default: bool = False
+        self, a: HeldOutScore, b: HeldOutScore, by_default: bool = False
     ) -> None:
         self.a, self.b, self.by_default = a, b, by_default
         self.metric, self.plan = a.metric, a.plan
         self.used = ~(a.failed | b.failed)
+        self.has_predictions = not (a.has_only_split_scores or b.has_only_split_scores)
 
     @cached_property
-    def _sides(self) -> list[ModelScores]:
+    def _sides(self) -> list[HeldOutScore]:
         return [side.on_splits(self.used) for side in (self.a, self.b)]
 
     @cached_property
     def _summaries(self) -> list[tuple[float, np.ndarray]]:
-        return [side.summary(self.by_default) for side in self._sides]
+        return [summary(side, self.by_default) for side in self._sides]
 
     @property
     def estimates(self) -> tuple[float, float]:
@@ -178,15 +106,17 @@ class Pair:
     @property
     def half_differences(self) -> np.ndarray:
         """The conservative Z's mean difference inside each half."""
-        assert self.a.halves is not None
-        a, b = (self.metric.distance(side.half_scores) for side in (self.a, self.b))
-        return half_means(self.a.halves.plan, self._tied(a, b))
+        assert self.a.extra is not None
+        a, b = (
+            self.metric.distance(_scores_on_halves(side)) for side in (self.a, self.b)
+        )
+        return half_means(self.a.extra.plan, self._tied(a, b))
 
     @cached_property
     def inference(self) -> Estimate:
         """a - b, by the default rule of the design."""
-        a, b = (side.held_out for side in self._sides)
-        if a is not None and b is not None:
+        if self.has_predictions:
+            a, b = self._sides
             return a.minus(b)
         gaps = np.full(len(self.plan), np.nan)
         gaps[self.used] = self.differences
@@ -197,14 +127,11 @@ class Pair:
     @cached_property
     def looks_like_a_series(self) -> bool:
         """Whether this is a holdout of the last rows, with dependent errors."""
-        a, b = self.a.held_out, self.b.held_out
-        return a is not None and b is not None and a.looks_like_a_series(b)
+        return self.has_predictions and self.a.looks_like_a_series(self.b)
 
     @cached_property
     def resamples(self) -> PairedResamples:
         """Only on one test set."""
-        assert self.a.record is not None
-        assert self.b.record is not None
         return PairedResamples(
             (self.a.metric, self.a.record.predictions()),
             (self.b.metric, self.b.record.predictions()),

@@ -15,12 +15,12 @@ from .._fit import Evaluator
 from .._notes import warn_of
 from .._predictions import Metric, resolve_metrics
 from .._splits import Dataset, Plan, make_data, make_plan
+from .._uncertainty import HeldOutScore
 from .._utils._estimators import task_of
 from .._utils._validation import check_option
 from ._family import check_correction, compare_family
 from ._many_result import ModelComparisonResult, list_some
 from ._methods import SCORED_ALONE, get_method
-from ._scores import ModelScores
 
 _SEARCH_PARAMETERS = ("cv", "error_score", "refit", "return_train_score", "scoring")
 
@@ -132,7 +132,7 @@ def compare_search(
     check_correction(correction, int(np.sum(~failed)), control is not None)
 
     models = [
-        ModelScores(name=name, metric=metric, plan=plan, given=row)
+        HeldOutScore.of_split_scores(name, row, plan, metric)
         for name, row in zip(names, scores, strict=True)
     ]
     position = _control_position(

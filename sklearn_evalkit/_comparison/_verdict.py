@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._notes import as_warning
-from .._predictions import Metric
-from .._uncertainty import small_class_cautions
+from .._predictions import Metric, notes_on
+from .._uncertainty import HeldOutScore, small_class_cautions
 from .._utils._result import format_count, format_number
 from ._methods import Method
 from ._outcome import (
@@ -17,7 +17,7 @@ from ._outcome import (
     run_test,
 )
 from ._paired_result import PairedTestResult
-from ._scores import ModelScores, Pair
+from ._scores import Pair
 
 _UNCORRECTED = (
     'method="{}" ignores that the training sets overlap, so it rejects too often: it '
@@ -49,8 +49,8 @@ def check_margin(margin: float | None, metric: Metric) -> None:
 
 def compare_pair(
     method: Method,
-    a: ModelScores,
-    b: ModelScores,
+    a: HeldOutScore,
+    b: HeldOutScore,
     *,
     alternative: str = "two-sided",
     alpha: float = 0.05,
@@ -130,11 +130,11 @@ def method_cautions(method: Method, metric: Metric) -> list[str]:
     return cautions + small_class_cautions(metric)
 
 
-def shared_notes(method: Method, models: Sequence[ModelScores]) -> list[str]:
+def shared_notes(method: Method, models: Sequence[HeldOutScore]) -> list[str]:
     """The notes on the plan, on the method's reach and on failed fits."""
     plan, metric = models[0].plan, models[0].metric
-    failures = [note for model in models for note in model.failure_notes]
-    notes = list(plan.notes)
+    records = [r for model in models for r in (model.record, model.extra) if r]
+    notes: list[str] = [*notes_on(*records)]
     if metric.target is not None:
         notes.append(
             f"The models are compared by their distance from {metric.target:g}."
@@ -143,9 +143,9 @@ def shared_notes(method: Method, models: Sequence[ModelScores]) -> list[str]:
         notes.append(_ONE_HOLDOUT)
     if plan.design.resamples:
         notes.append(_OUT_OF_BAG)
-    if method.is_default and any(model.record is None for model in models):
+    if method.is_default and any(model.has_only_split_scores for model in models):
         notes.append(ONLY_SCORES)
-    return [*notes, *failures, _SURVIVORS] if failures else notes
+    return [*notes, _SURVIVORS] if any(record.errors for record in records) else notes
 
 
 def method_name(outcome: Outcome) -> str:
@@ -156,13 +156,13 @@ def method_name(outcome: Outcome) -> str:
 
 def describe(outcome: Outcome, pair: Pair, n_used: int) -> str:
     """The test and its splits, in words."""
-    plan, held_out = pair.plan, pair.a.held_out if pair.by_default else None
+    plan, is_averaged = pair.plan, pair.by_default and pair.has_predictions
     text = f"{outcome.inference.method or 'no test'} on {plan.describe()}"
     if len(plan) == 1:
         text += f" of {format_count(len(plan.test_rows), 'test row')}"
     if n_used < len(plan):
         text += f", less {len(plan) - n_used} dropped for both models"
-    return ", ".join(filter(None, [text, held_out.describe() if held_out else ""]))
+    return ", ".join(filter(None, [text, pair.a.describe() if is_averaged else ""]))
 
 
 def _reading_notes(outcome: Outcome, alpha: float) -> list[str]:

@@ -1,14 +1,11 @@
-"""What passes between the steps of an estimate."""
+"""A method of estimation with its splits drawn."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import numpy as np
-
-from .._predictions import Metric, PredictionRecord
+from .._predictions import Metric
 from .._splits import Dataset, Plan
-from .._uncertainty import HeldOutScore
 
 T = TypeVar("T")
 
@@ -40,35 +37,3 @@ class PlannedMethod:
                 f"{metric.name} is a sum over rows, and method={self.name!r} would "
                 "mix sums over different numbers of them. Divide it by that number."
             )
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ModelRecords:
-    """One model's records: on the plan, on all rows, and on the interval's splits."""
-
-    main: PredictionRecord
-    full: PredictionRecord | None = None
-    extra: PredictionRecord | None = None
-
-    @property
-    def records(self) -> list[PredictionRecord]:
-        return [r for r in (self.main, self.full, self.extra) if r is not None]
-
-    @property
-    def usable(self) -> bool:
-        """False if all the fits of one record failed, so there is no estimate."""
-        return not any(record.failed.all() for record in self.records)
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class PointEstimate:
-    """A method's answer."""
-
-    value: float
-    held_out: HeldOutScore | None = None
-    split_scores: np.ndarray | None = None
-    apparent: float | None = None
-    out_of_bag: float | None = None
-    no_information: float | None = None
-    detail: str = ""
-    notes: tuple[str, ...] = ()

@@ -8,12 +8,19 @@ import numpy as np
 
 from .._fit import Job, Split, stored_response
 from .._notes import as_warning
-from .._predictions import Metric, PredictionBatch, Replay, as_number, takes_keyword
-from .._uncertainty import mean_score
+from .._predictions import (
+    Metric,
+    PredictionBatch,
+    Predictions,
+    Replay,
+    as_number,
+    takes_keyword,
+)
+from .._uncertainty import Estimate, mean_score
 from .._utils._compat import scorer_parts
 from .._utils._estimators import last_step
 from ..stats._one_model._bolstering import bolstering_widths, positive_mass
-from ._base import ModelRecords, PlannedMethod, PointEstimate
+from ._base import PlannedMethod
 from ._features import like_features, numeric_features
 
 _BLOCK_VALUES = 2**20
@@ -181,8 +188,8 @@ def bolstering_job(setup: PlannedMethod, job: Job) -> Job:
 
 
 def bolstered_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     record, data = fits.main, setup.data
     predictions = record.predictions().segments(~record.failed)
     masses, exact = zip(*filter(None, record.probed), strict=True)
@@ -198,11 +205,12 @@ def bolstered_estimate(
     value = mean_score(_score_table(metric, one_hot[true].T @ mass), metric)
     how = "closed form" if all(exact) else f"{setup.options.n_draws} draws per row"
     resubstitutes = setup.name != "bolstered_loo"
-    return PointEstimate(
-        value=value,
-        apparent=mean_score(record.split_scores(metric), metric)
-        if resubstitutes
-        else None,
+    apparent = (
+        mean_score(record.split_scores(metric), metric) if resubstitutes else None
+    )
+    return Estimate(
+        estimate=value,
+        terms={"apparent": apparent},
         detail=f"{setup.options.kernel} kernels, {how}",
         notes=tuple(
             map(

@@ -6,12 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from .._notes import as_warning
-from .._predictions import Metric
+from .._predictions import Metric, Predictions
 from .._splits import require_scorable_splits
-from .._uncertainty import HeldOutScore, mean_score, undefined_notes, unscorable
+from .._uncertainty import (
+    Estimate,
+    HeldOutScore,
+    mean_score,
+    undefined_notes,
+    unscorable,
+)
 from .._utils._result import format_number
 from ..stats._one_model._bootstrap_error import point632_error, point632_plus_error
-from ._base import ModelRecords, PlannedMethod, PointEstimate
+from ._base import PlannedMethod
 from ._held_out import apparent_score, mean_training_score
 
 # A training error counts as near zero below this share of the out-of-bag error.
@@ -34,82 +40,85 @@ def check_bootstrap(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
 
 
 def out_of_bag_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     """The zero bootstrap, which only reports the apparent score, if there is one."""
-    assert fits.full is not None
-    (apparent,) = fits.full.split_scores(metric).tolist()
+    (apparent,) = fits.on_all_rows.split_scores(metric).tolist()
     return _terms(setup, fits, metric, apparent if np.isfinite(apparent) else None)
 
 
 def _terms(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric, apparent: float | None
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric, apparent: float | None
+) -> Estimate:
     """The out-of-bag estimate, with the terms that the other estimates combine."""
-    assert fits.full is not None
     record = fits.main
     score = HeldOutScore.of(record, metric)
     scores, value = score.split_scores, score.value
     assert scores is not None
     no_information = None
     if metric.responses:
-        no_information = metric.no_information(fits.full.predictions(), setup.seed)
-    return PointEstimate(
-        value=value,
+        no_information = metric.no_information(
+            fits.on_all_rows.predictions(), setup.seed
+        )
+    return Estimate(
+        estimate=value,
         held_out=score,
         split_scores=scores,
         detail=score.describe(),
-        apparent=apparent,
-        out_of_bag=value,
-        no_information=no_information,
+        terms={
+            "apparent": apparent,
+            "out_of_bag": value,
+            "no_information": no_information,
+        },
         notes=undefined_notes(scores, record, metric),
     )
 
 
 def point632_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     apparent = apparent_score(fits, metric)
-    terms = _terms(setup, fits, metric, apparent)
-    assert terms.split_scores is not None
-    value, detail = point632_error(apparent, terms.value), terms.detail
+    found = _terms(setup, fits, metric, apparent)
+    assert found.split_scores is not None
+    value, detail = point632_error(apparent, found.estimate), found.detail
     if setup.options.resample_averaged:
         on_train = mean_training_score(fits.main.split_scores(metric, "train"), metric)
-        value = point632_error(on_train, mean_score(terms.split_scores, metric))
+        value = point632_error(on_train, mean_score(found.split_scores, metric))
         detail = "resample-averaged"
-    cautions = _memorising(setup, fits, metric, terms)
+    cautions = _memorising(setup, fits, metric, found)
     return replace(
-        terms,
-        value=value,
+        found,
+        estimate=value,
         detail=detail,
-        notes=terms.notes + tuple(map(as_warning, cautions)),
+        notes=found.notes + tuple(map(as_warning, cautions)),
     )
 
 
 def point632_plus_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     apparent = apparent_score(fits, metric)
-    terms = _terms(setup, fits, metric, apparent)
-    assert terms.no_information is not None
+    found = _terms(setup, fits, metric, apparent)
+    no_information = found.terms["no_information"]
+    assert no_information is not None
     value = point632_plus_error(
         apparent,
-        terms.value,
-        terms.no_information,
+        found.estimate,
+        no_information,
         greater_is_better=metric.sign > 0,
     )
-    notes = _memorising(setup, fits, metric, terms)
-    return replace(terms, value=value, notes=terms.notes + notes)
+    notes = _memorising(setup, fits, metric, found)
+    return replace(found, estimate=value, notes=found.notes + notes)
 
 
 def optimism_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     record, apparent = fits.main, apparent_score(fits, metric)
-    terms = _terms(setup, fits, metric, apparent)
+    found = _terms(setup, fits, metric, apparent)
     gaps = record.split_scores(metric, "all") - record.split_scores(metric, "train")
     value = apparent + mean_training_score(gaps, metric)
-    cautions = _memorising(setup, fits, metric, terms)
+    cautions = _memorising(setup, fits, metric, found)
     if n_lost := np.count_nonzero(np.isnan(gaps) & ~record.failed):
         cautions += (
             f"The optimism of {metric.name} is undefined on {n_lost} of the "
@@ -117,30 +126,32 @@ def optimism_estimate(
             "overfit most, the estimate is too optimistic. Use 'cv'.",
         )
     return replace(
-        terms, value=value, notes=terms.notes + tuple(map(as_warning, cautions))
+        found, estimate=value, notes=found.notes + tuple(map(as_warning, cautions))
     )
 
 
 def _memorising(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric, terms: PointEstimate
+    setup: PlannedMethod, fits: Predictions, metric: Metric, found: Estimate
 ) -> tuple[str, ...]:
     """A caution if the training error is near zero and the out-of-bag error is not."""
-    assert fits.full is not None
-    assert terms.apparent is not None
+    apparent = found.terms["apparent"]
+    assert apparent is not None
     if metric.target is not None:
         return ()
     perfect = metric.bounds[metric.sign > 0]
     if np.isinf(perfect) and metric.responses == ("predict",):
         right = {"predict": setup.data.targets}
-        perfect = metric.score(replace(fits.full.predictions(), responses=right))[0]
-    if not abs(terms.apparent - perfect) < _NEAR_ZERO * abs(terms.value - perfect):
+        perfect = metric.score(
+            replace(fits.on_all_rows.predictions(), responses=right)
+        )[0]
+    if not abs(apparent - perfect) < _NEAR_ZERO * abs(found.estimate - perfect):
         return ()
     verdict = "too optimistic. Use 'cv' or '.632+'"
     if setup.name == ".632+":
         verdict = "still optimistic, by about 5 points of error. Prefer 'cv'"
     return (
         f"The training error is near zero ({metric.name} is "
-        f"{format_number(terms.apparent)} on the training rows and "
-        f"{format_number(terms.value)} out of bag). For a model that memorises, "
+        f"{format_number(apparent)} on the training rows and "
+        f"{format_number(found.estimate)} out of bag). For a model that memorises, "
         f"method={setup.name!r} is {verdict}.",
     )

@@ -1,10 +1,10 @@
 """The evaluator that estimates one model's error."""
 
+import os
 from typing import Any, Self
 
-from .._fit import Evaluator
-from .._notes import warn_of
-from .._utils._validation import draw_seed
+from .._fit import Evaluator, open_checkpoint
+from .._notes import keeping_warnings, warn_of
 from ._fitting import iter_fits
 from ._procedure import plan_procedure
 
@@ -52,10 +52,16 @@ class ErrorEstimator(Evaluator):
         The splits. None is the method's own plan: stratified for a classifier, with
         groups kept whole. ``Bootstrap(n_resamples, balanced=True)`` gives the
         balanced bootstrap.
+    pos_label : int, float, bool or str, default=None
+        The positive class of every metric that has one. It is needed unless the labels
+        are 0 and 1, -1 and 1, or booleans.
     estimand : {"auto", "rows", "groups"}, default="auto"
         With `groups`, whether each row counts once in the score, or each group.
         "auto" counts rows, but with an explicit `cv` it keeps scikit-learn's mean over
         the folds. The result says which.
+    checkpoint : str or path-like, default=None
+        A folder that keeps each finished fit, so that an interrupted run can resume.
+        See :doc:`/checkpoints`.
     n_jobs : int, default=None
         The number of joblib workers. It does not change the numbers.
     random_state : int, RandomState, Generator or None, default=None
@@ -116,7 +122,9 @@ class ErrorEstimator(Evaluator):
         interval: str | None = "auto",
         confidence_level: float = 0.95,
         cv: Any = None,
+        pos_label: Any = None,
         estimand: str = "auto",
+        checkpoint: str | os.PathLike | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: int = 0,
@@ -129,7 +137,9 @@ class ErrorEstimator(Evaluator):
         self.interval = interval
         self.confidence_level = confidence_level
         self.cv = cv
+        self.pos_label = pos_label
         self.estimand = estimand
+        self.checkpoint = checkpoint
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -166,17 +176,22 @@ class ErrorEstimator(Evaluator):
         ErrorEstimator
             This object, with `result_` set.
         """
-        data, (model,) = self._prepare(X, y, groups, sample_weight, params)
-        procedure = plan_procedure(
-            self.method,
-            data,
-            model.metrics,
-            seed=draw_seed(self.random_state),
-            cv=self.cv,
-            interval=self.interval,
-            confidence_level=self.confidence_level,
-        )
-        ((_, fits),) = iter_fits([(procedure, model)], **self._run_options())
+        with keeping_warnings() as raised:
+            data, (model,) = self._prepare(X, y, groups, sample_weight, params)
+            checkpoint, seed = open_checkpoint(self.checkpoint, self.random_state)
+            procedure = plan_procedure(
+                self.method,
+                data,
+                model.metrics,
+                seed=seed,
+                cv=self.cv,
+                interval=self.interval,
+                confidence_level=self.confidence_level,
+            )
+            ((_, fits),) = iter_fits(
+                [(procedure, model)], checkpoint=checkpoint, **self._run_options()
+            )
+        fits = fits.noting(raised)
         results = {m.name: procedure.result(fits, m) for m in model.metrics}
         warn_of(note for result in results.values() for note in result.notes)
         return self._store(

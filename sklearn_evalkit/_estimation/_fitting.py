@@ -4,15 +4,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from .._fit import Job, Model, iter_records
-from .._predictions import PredictionRecord
+from .._predictions import PredictionRecord, Predictions
 from . import _jackknife
-from ._base import ModelRecords
 from ._procedure import Procedure
 
 
 def iter_fits(
     work: Sequence[tuple[Procedure, Model]], **run_options: Any
-) -> Iterator[tuple[int, ModelRecords]]:
+) -> Iterator[tuple[int, Predictions]]:
     """Run everything in one pool. Yield each pair's position and fits when complete."""
     distinct: dict[Hashable, Job] = {}
     users: dict[Hashable, list[tuple[int, str]]] = {}
@@ -49,4 +48,5 @@ def iter_fits(
         for index, role in users[key]:
             found.setdefault(index, {})[role] = record
             if len(found[index]) == n_wanted[index]:
-                yield index, ModelRecords(**found.pop(index))
+                seed = work[index][0].setup.seed
+                yield index, Predictions.of(**found.pop(index), seed=seed)

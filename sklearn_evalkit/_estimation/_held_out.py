@@ -5,16 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._notes import as_warning
-from .._predictions import Metric, require_poolable
+from .._predictions import Metric, Predictions, require_poolable
 from .._splits import require_scorable_splits
 from .._uncertainty import (
+    Estimate,
     HeldOutScore,
     mean_score,
     must_pool,
     should_pool,
     undefined_notes,
 )
-from ._base import ModelRecords, PlannedMethod, PointEstimate
+from ._base import PlannedMethod
 
 _FEW_TEST_ROWS = 10
 
@@ -50,16 +51,16 @@ def check_held_out(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
 
 
 def held_out_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     score = HeldOutScore.of(fits.main, metric, setup.pooled)
     value = score.value
     cautions: tuple[str, ...] = ()
     if not score.pooled and score.split_scores is not None:
         undefined = undefined_notes(score.split_scores, fits.main, metric)
         cautions = undefined + _tiny_tests(setup, metric)
-    return PointEstimate(
-        value=value,
+    return Estimate(
+        estimate=value,
         held_out=score,
         split_scores=score.split_scores,
         detail=score.describe(),
@@ -81,17 +82,16 @@ def _tiny_tests(setup: PlannedMethod, metric: Metric) -> tuple[str, ...]:
 
 
 def resubstitution_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     scores = fits.main.split_scores(metric)
     value = mean_training_score(scores, metric)
-    return PointEstimate(value=value, split_scores=scores, apparent=value)
+    return Estimate(estimate=value, split_scores=scores, terms={"apparent": value})
 
 
-def apparent_score(fits: ModelRecords, metric: Metric) -> float:
+def apparent_score(fits: Predictions, metric: Metric) -> float:
     """The score of the fit on all rows, on those rows."""
-    assert fits.full is not None
-    return mean_training_score(fits.full.split_scores(metric), metric)
+    return mean_training_score(fits.on_all_rows.split_scores(metric), metric)
 
 
 def mean_training_score(scores: np.ndarray, metric: Metric) -> float:

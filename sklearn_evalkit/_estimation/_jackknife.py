@@ -7,10 +7,10 @@ import numpy as np
 
 from .._fit import Job
 from .._notes import as_warning
-from .._predictions import Metric, PredictionRecord
+from .._predictions import Metric, PredictionRecord, Predictions
 from .._splits import Plan, rarest_class
-from .._uncertainty import HeldOutScore, mean_score, undefined_notes
-from ._base import ModelRecords, PlannedMethod, PointEstimate
+from .._uncertainty import Estimate, HeldOutScore, mean_score, undefined_notes
+from ._base import PlannedMethod
 from ._held_out import apparent_score
 
 _MAX_ENTRIES_PER_JOB = 2**21
@@ -24,8 +24,8 @@ def check_jackknife(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
 
 
 def jackknife_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     record, apparent = fits.main, apparent_score(fits, metric)
     if record.all_rows:
         gaps = _gaps(record, metric)
@@ -33,11 +33,11 @@ def jackknife_estimate(
         gaps = record.live_scores[metric.name, "gap"]
     # Leave-one-out gives the interval, since the two estimates nearly agree.
     score = HeldOutScore.of(record, metric, pooled=True)
-    return PointEstimate(
+    return Estimate(
         held_out=None if metric.ranks_rows or not metric.responses else score,
-        value=apparent + (record.n_splits - 1) * mean_score(gaps, metric),
+        estimate=apparent + (record.n_splits - 1) * mean_score(gaps, metric),
         split_scores=score.split_scores,
-        apparent=apparent,
+        terms={"apparent": apparent},
         notes=tuple(map(as_warning, undefined_notes(gaps, record, metric))),
     )
 

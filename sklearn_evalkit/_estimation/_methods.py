@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._fit import Job
-from .._predictions import Metric
+from .._predictions import Metric, Predictions
 from .._splits import (
     AllRows,
     AutoFolds,
@@ -16,9 +16,10 @@ from .._splits import (
     Plan,
     Resamples,
 )
+from .._uncertainty import Estimate
 from .._utils._validation import check_option
 from . import _bolstering, _bootstrap, _held_out, _jackknife, _synthetic
-from ._base import ModelRecords, PlannedMethod, PointEstimate
+from ._base import PlannedMethod
 from ._options import (
     BolsteringMethod,
     CVMethod,
@@ -31,7 +32,7 @@ from ._options import (
 
 
 @dataclass(frozen=True)
-class Splits:
+class MethodSplits:
     """The plans that a method takes.
 
     Methods with an equal ``default(options)`` share its plan. `wanted` and `fix` go
@@ -50,31 +51,31 @@ def _default_folds(options: CVMethod) -> AutoFolds:
     return AutoFolds(options.n_folds or 10, options.n_repeats or 10, by_size=False)
 
 
-_FOLDS = Splits(
+_FOLDS = MethodSplits(
     _default_folds,
     lambda plan, _: plan.design.holds_out,
     "splits without copies or tested training rows",
     "For a bootstrap, choose method='oob', '.632' or '.632+'.",
 )
-_HOLDOUTS = Splits(
+_HOLDOUTS = MethodSplits(
     lambda options: Holdouts(options.test_size, options.n_repeats),
     lambda plan, _: plan.is_holdout,
     "random holdout splits",
     "Pass cv=None or a ShuffleSplit, or choose method='cv'.",
 )
-ONE_OUT = Splits(
+ONE_OUT = MethodSplits(
     lambda _: OneOut(),
     lambda plan, data: plan.design.one_row_out or plan.leaves_one_unit_out(data),
     "splits that each leave out one row or one group",
     "Pass cv=None, or choose method='cv'.",
 )
-_ALL_ROWS = Splits(
+_ALL_ROWS = MethodSplits(
     lambda _: AllRows(),
     lambda plan, _: plan.is_resubstitution,
     "one fit on all rows",
     "Pass cv=None, or choose method='cv'.",
 )
-_RESAMPLES = Splits(
+_RESAMPLES = MethodSplits(
     lambda _: Resamples(),
     lambda plan, _: plan.design.resamples,
     "bootstrap resamples",
@@ -83,12 +84,12 @@ _RESAMPLES = Splits(
 
 
 @dataclass(frozen=True)
-class Method:
+class EstimationMethod:
     """One row. `no_interval` says why an estimate without a held-out score has none."""
 
     title: str
-    splits: Splits
-    estimate: Callable[[PlannedMethod, ModelRecords, Metric], PointEstimate]
+    splits: MethodSplits
+    estimate: Callable[[PlannedMethod, Predictions, Metric], Estimate]
     no_interval: str | None = None
     check: Callable[[PlannedMethod, Sequence[Metric]], None] = lambda setup, metrics: (
         None
@@ -104,9 +105,9 @@ def _predict_all_rows(setup: PlannedMethod, job: Job) -> Job:
 
 
 def _held_out_method(
-    title: str, splits: Splits, options: MethodOptions | None
-) -> Method:
-    return Method(
+    title: str, splits: MethodSplits, options: MethodOptions | None
+) -> EstimationMethod:
+    return EstimationMethod(
         title,
         splits,
         _held_out.held_out_estimate,
@@ -116,14 +117,18 @@ def _held_out_method(
 
 
 def _bootstrap_method(
-    title: str, estimate: Callable[..., PointEstimate], **rest: Any
-) -> Method:
+    title: str, estimate: Callable[..., Estimate], **rest: Any
+) -> EstimationMethod:
     check = _bootstrap.check_bootstrap
-    return Method(title, _RESAMPLES, estimate, check=check, fits_all_rows=True, **rest)
+    return EstimationMethod(
+        title, _RESAMPLES, estimate, check=check, fits_all_rows=True, **rest
+    )
 
 
-def _bolstering_method(title: str, splits: Splits, variant: str) -> Method:
-    return Method(
+def _bolstering_method(
+    title: str, splits: MethodSplits, variant: str
+) -> EstimationMethod:
+    return EstimationMethod(
         title,
         splits,
         _bolstering.bolstered_estimate,
@@ -142,13 +147,13 @@ METHODS = {
         "repeated holdout", _HOLDOUTS, HoldoutMethod(n_repeats=50)
     ),
     "loo": _held_out_method("leave-one-out", ONE_OUT, None),
-    "resubstitution": Method(
+    "resubstitution": EstimationMethod(
         "resubstitution",
         _ALL_ROWS,
         _held_out.resubstitution_estimate,
         "a score on the training rows is optimistic by an unknown amount.",
     ),
-    "jackknife": Method(
+    "jackknife": EstimationMethod(
         "jackknife",
         ONE_OUT,
         _jackknife.jackknife_estimate,
@@ -175,7 +180,7 @@ METHODS = {
         options=SmoothedBootstrapMethod(),
         needs_own_fits=True,
     ),
-    "parametric_bootstrap": Method(
+    "parametric_bootstrap": EstimationMethod(
         "parametric optimism correction",
         _RESAMPLES,
         _synthetic.parametric_estimate,

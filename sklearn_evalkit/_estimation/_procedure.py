@@ -17,8 +17,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._fit import Checkpoint, Job, Model
-from .._notes import as_warning, warnings_in
-from .._predictions import Metric, PredictionRecord
+from .._notes import as_warning, keeping_warnings, warnings_in
+from .._predictions import Metric, PredictionRecord, Predictions
 from .._splits import (
     AllRows,
     Dataset,
@@ -29,6 +29,7 @@ from .._splits import (
 )
 from .._uncertainty import (
     Estimate,
+    HeldOutScore,
     allow_for_few_errors,
     is_cheap,
     is_much_narrower,
@@ -39,7 +40,7 @@ from .._utils._validation import check_fraction, check_option
 from ..stats._interval_result import clip
 from ..stats._one_model._resampling_intervals import FINAL_MODEL
 from ..stats._one_model._test_set_intervals import THIS_MODEL
-from ._base import ModelRecords, PlannedMethod, PointEstimate
+from ._base import PlannedMethod
 from ._intervals import INTERVALS, check_interval
 from ._methods import METHODS, ONE_OUT, own_method, resolve_method
 from ._result import ErrorEstimateResult
@@ -56,7 +57,7 @@ class Procedure:
     extra_plan: Plan | None
 
     def jobs(self, model: Model) -> dict[str, Job]:
-        """The model's jobs, named after the fields of `ModelRecords`; or a refusal."""
+        """The model's jobs, named as the arguments of `Predictions.of`."""
         setup, method = self.setup, METHODS[self.setup.name]
         job = Job(setup.data, model, setup.plan, setup.seed)
         jobs = {"main": method.adapt_job(setup, job)}
@@ -67,22 +68,22 @@ class Procedure:
             jobs["extra"] = replace(job, plan=self.extra_plan)
         return jobs
 
-    def result(self, fits: ModelRecords, metric: Metric) -> ErrorEstimateResult:
-        """The answer for one of the model's metrics. Raises unless `fits.usable`."""
-        for record in fits.records:
+    def result(self, fits: Predictions, metric: Metric) -> ErrorEstimateResult:
+        """The answer for one of the model's metrics. Raises if all fits failed."""
+        for record in fits.all_records:
             record.require_a_success()
         setup = self.setup
-        estimate = METHODS[setup.name].estimate(setup, fits, metric)
-        found = self._infer(fits, metric, estimate)
+        with keeping_warnings() as raised:
+            estimate = METHODS[setup.name].estimate(setup, fits, metric)
+            found = self._infer(fits, metric, estimate)
         ends, name = found.interval(setup.level), found.name(setup.level)
         recentred = self.interval == "nested_cv" and ends is not None
-        value = clip(found.estimate if recentred else estimate.value, metric.bounds)
+        value = clip(found.estimate if recentred else estimate.estimate, metric.bounds)
         detail = "bias-corrected by nested CV" if recentred else estimate.detail
         if ends and not ends.low <= value <= ends.high:
             name = f"{name}, extended to the estimate"
             ends = ConfidenceInterval(min(ends.low, value), max(ends.high, value))
         cautions = tuple(map(as_warning, _total_cautions(setup, metric)))
-        failures = tuple(note for r in fits.records for note in r.failure_notes())
         is_spread = len(setup.plan) > 1 and setup.plan.test_sizes.max() > 1
         error = found.standard_error
         return ErrorEstimateResult(
@@ -96,22 +97,18 @@ class Procedure:
             method=setup.name,
             description=self._describe(detail),
             split_scores=estimate.split_scores,
-            apparent=estimate.apparent,
-            out_of_bag=estimate.out_of_bag,
-            no_information=estimate.no_information,
-            n_failed=sum(len(record.errors) for record in fits.records),
-            notes=cautions + setup.plan.notes + failures + estimate.notes + found.notes,
+            **estimate.terms,
+            n_failed=sum(len(record.errors) for record in fits.all_records),
+            notes=(*cautions, *raised, *fits.notes, *estimate.notes, *found.notes),
             _shown_scores=estimate.split_scores if is_spread else None,
             _timeline=found.timeline,
         )
 
-    def _infer(
-        self, fits: ModelRecords, metric: Metric, estimate: PointEstimate
-    ) -> Estimate:
+    def _infer(self, fits: Predictions, metric: Metric, estimate: Estimate) -> Estimate:
         setup, score = self.setup, estimate.held_out
         if self.interval is None:
             return Estimate()
-        if score is None:
+        if not isinstance(score, HeldOutScore):
             unpooled = f"{metric.name} cannot be pooled over single rows."
             return no_interval(METHODS[setup.name].no_interval or unpooled)
         named = INTERVALS.get(self.interval)
@@ -123,14 +120,14 @@ class Procedure:
                 method = f"out-of-bag {found.method}"
                 if metric.target is not None:
                     # Fewer distinct rows overfit more, so an out-of-bag slope is low.
-                    moved = replace(found, estimate=estimate.value, floors=())
+                    moved = replace(found, estimate=estimate.estimate, floors=())
                     name = "the same around the estimate"
                     found = found.widened_to(replace(moved, method=name))
                 return replace(found, method=method, covers=FINAL_MODEL)
             if found.covers == THIS_MODEL and setup.plan.train_sizes.any():
                 return replace(found, covers=_HOLDOUT_MODEL)
             return found
-        found = named.compute(score, fits.extra, setup.seed)
+        found = named.compute(score, fits.extra.get(score.name), setup.seed)
         tested = fits.main.held_out()
         found = allow_for_few_errors(found, metric, tested, widen=named.conservative)
         if warnings_in(found.notes) or not is_cheap(metric):

@@ -8,12 +8,12 @@ import numpy as np
 
 from .._fit import Job, Split
 from .._notes import as_warning
-from .._predictions import Metric, as_number
+from .._predictions import Metric, Predictions, as_number
 from .._splits import OTHER, Dataset, plan_from_splits
-from .._uncertainty import mean_score, undefined_notes
+from .._uncertainty import Estimate, mean_score, undefined_notes
 from .._utils._arrays import count_rows, take_rows
 from .._utils._memory import require_memory
-from ._base import ModelRecords, PlannedMethod, PointEstimate
+from ._base import PlannedMethod
 from ._bolstering import kernel_widths, scale_cautions
 from ._bootstrap import out_of_bag_estimate
 from ._features import like_features, numeric_features
@@ -37,8 +37,8 @@ def smoothed_job(setup: PlannedMethod, job: Job) -> Job:
 
 
 def smoothed_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     terms = out_of_bag_estimate(setup, fits, metric)
     detail = f"{setup.options.kernel} kernels"
     return replace(
@@ -173,12 +173,12 @@ def parametric_job(setup: PlannedMethod, job: Job) -> Job:
 
 
 def parametric_estimate(
-    setup: PlannedMethod, fits: ModelRecords, metric: Metric
-) -> PointEstimate:
+    setup: PlannedMethod, fits: Predictions, metric: Metric
+) -> Estimate:
     record, apparent = fits.main, apparent_score(fits, metric)
     gaps = np.array([g[metric.name] if g else np.nan for g in record.probed])
-    return PointEstimate(
-        value=apparent + mean_score(gaps, metric),
-        apparent=apparent,
+    return Estimate(
+        estimate=apparent + mean_score(gaps, metric),
+        terms={"apparent": apparent},
         notes=tuple(map(as_warning, undefined_notes(gaps, record, metric))),
     )

@@ -1,14 +1,11 @@
-"""Paired tests, by the code of `PairedModelTest` and `ModelComparison`."""
+"""The arguments of `Evaluation.compare` and `compare_all`, checked and bound."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from .._comparison import ModelComparisonResult, PairedTestResult
-from .._comparison._family import check_correction, compare_family
+from .._comparison import ModelComparisonResult, PairedTestResult, _compare
 from .._comparison._methods import Method, get_method
-from .._comparison._scores import ModelScores
-from .._comparison._verdict import check_margin, compare_pair
-from .._predictions._holder import Predictions
+from .._predictions import Metric, Predictions
 from .._uncertainty import with_estimand
 
 
@@ -25,41 +22,17 @@ def compare(
     test = _get_test(method)
     test.check_options(**options)
     names = runs.record(a).name, runs.record(b).name
-    first, second = _evidence(runs, names, scoring, test, estimand)
-    check_margin(options["margin"], first.metric)
-    return compare_pair(test, first, second, **options)
+    metrics = _metrics(runs, names, scoring, test, estimand)
+    return _compare.compare(runs, (a, metrics[a]), (b, metrics[b]), test, **options)
 
 
 def compare_all(
-    runs: Predictions,
-    scoring: Any,
-    *,
-    control: str | None,
-    method: str,
-    estimand: str,
-    correction: str | None,
-    alpha: float,
-    rope: float | None,
+    runs: Predictions, scoring: Any, *, method: str, estimand: str, **options: Any
 ) -> ModelComparisonResult:
     test = _get_test(method)
-    test.check_options("two-sided", alpha, rope)
-    names = runs.usable
-    if control is not None:
-        runs.record(control).require_a_success()
-    if len(names) < 2:
-        raise ValueError(
-            f"A comparison needs at least 2 models, but there is only {names[0]!r}. "
-            "Add another, or use estimate."
-        )
-    check_correction(correction, len(names), control is not None)
-    models = _evidence(runs, names, scoring, test, estimand)
-    position = None if control is None else names.index(control)
-    cautions = [
-        f"{name} is left out, since all its fits failed."
-        for name in runs.models
-        if name not in names
-    ]
-    return compare_family(test, models, correction, position, alpha, cautions, rope)
+    test.check_options("two-sided", options["alpha"], options["rope"])
+    metrics = _metrics(runs, runs.usable, scoring, test, estimand)
+    return _compare.compare_all(runs, metrics, test, **options)
 
 
 def _get_test(method: str) -> Method:
@@ -72,13 +45,10 @@ def _get_test(method: str) -> Method:
     return test
 
 
-def _evidence(
+def _metrics(
     runs: Predictions, names: Sequence[str], scoring: Any, test: Method, estimand: str
-) -> list[ModelScores]:
+) -> dict[str, Metric]:
     scoring = test.scoring if scoring is None and test.name == "delong" else scoring
-    metrics = [with_estimand(runs.metric(name, scoring), estimand) for name in names]
-    test.check_plan(runs.plan, runs.data, metrics)
-    return [
-        ModelScores.of(runs.records[name], metric, seed=runs.seed)
-        for name, metric in zip(names, metrics, strict=True)
-    ]
+    metrics = {n: with_estimand(runs.metric(n, scoring), estimand) for n in names}
+    test.check_plan(runs.plan, runs.data, list(metrics.values()))
+    return metrics

@@ -3,7 +3,6 @@
 from typing import Any
 
 from .._estimation import ErrorEstimateResult
-from .._estimation._base import ModelRecords
 from .._estimation._procedure import procedure_for
 from .._predictions import Metric
 from .._predictions._holder import Predictions
@@ -38,4 +37,4 @@ def estimate_metric(
         interval=interval,
         confidence_level=confidence_level,
     )
-    return procedure.result(ModelRecords(record, runs.full.get(model)), metric)
+    return procedure.result(runs.only(model), metric)

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import ParamSpec
 
 from .._utils._note import Note, Severity, as_note, merge_notes
-from .._utils._validation import RAISED_WARNINGS, warn
+from .._utils._validation import warn
+from .._utils._warnings import RAISED_WARNINGS
 
 Facts = ParamSpec("Facts")
 
@@ -53,10 +54,10 @@ def warn_of(notes: Iterable[str]) -> None:
 
 @contextmanager
 def keeping_warnings() -> Iterator[list[Note]]:
-    """Keep the warnings of the checks before fitting, for the result's notes.
+    """Keep the warnings that checks and metrics raise, for the result's notes.
 
-    They are raised at once, so that the user need not wait for the fits to see them.
-    The list is filled when the block ends.
+    They are still raised at once, so that the user need not wait for the fits to see
+    them. The list is filled when the block ends.
     """
     raised: list[str] = []
     notes: list[Note] = []

@@ -3,6 +3,7 @@
 from . import _plots as plots
 from ._archive import read_archive, write_archive
 from ._batch import RESPONSES, PredictionBatch, Replay
+from ._holder import Predictions, notes_on
 from ._metric import Metric, as_number
 from ._own_score import criterion_of, name_scorers, own_score
 from ._record import PredictionRecord, require_poolable
@@ -24,10 +25,12 @@ __all__ = [
     "Metric",
     "PredictionBatch",
     "PredictionRecord",
+    "Predictions",
     "Replay",
     "as_number",
     "criterion_of",
     "name_scorers",
+    "notes_on",
     "own_score",
     "plots",
     "read_archive",

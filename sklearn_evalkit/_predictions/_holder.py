@@ -1,11 +1,12 @@
-"""What an `Evaluation` holds, and each of its questions reads."""
+"""The one holder of predictions, which every estimate and test reads."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from .._notes import Note, merge_notes
 from .._splits import Dataset, Plan
 from .._utils._validation import check_option
 from ..metrics import get_scorer
@@ -27,22 +28,62 @@ class UnknownModel(ValueError, KeyError):
 class Predictions:
     """Several models' records, which share one `Dataset` and one `Plan`.
 
-    On a bootstrap each record holds every row's prediction from every resample, and
-    `full` holds each model's fit on all rows. `readings` says how given predictions
-    were read. `features` is a digest of X, where X was seen.
+    `Evaluation` is its public face; the evaluators each build one and ask it one
+    question. `full` holds each model's fit on all rows, which a bootstrap needs, and
+    `extra` its fits on the further splits that some named methods add. `readings` says
+    how given predictions were read. `features` is a digest of X, where X was seen.
     """
 
     records: Mapping[str, PredictionRecord]
     full: Mapping[str, PredictionRecord] = field(default_factory=dict)
+    extra: Mapping[str, PredictionRecord] = field(default_factory=dict)
     seed: int
     readings: Mapping[str, str] = field(default_factory=dict)
     features: str | None = None
     threshold: float | None = None
 
     def __post_init__(self) -> None:
-        for record in (*self.records.values(), *self.full.values()):
+        for record in self.all_records:
             for values in record.responses.values():
                 values.flags.writeable = False
+
+    @classmethod
+    def of(
+        cls,
+        main: PredictionRecord,
+        full: PredictionRecord | None = None,
+        extra: PredictionRecord | None = None,
+        *,
+        seed: int = 0,
+    ) -> "Predictions":
+        """The predictions of a single model."""
+        return cls(
+            records={main.name: main},
+            full={} if full is None else {main.name: full},
+            extra={} if extra is None else {main.name: extra},
+            seed=seed,
+        )
+
+    def only(self, model: str) -> "Predictions":
+        """The predictions of one of the models."""
+        parts = self.record(model), self.full.get(model), self.extra.get(model)
+        return Predictions.of(*parts, seed=self.seed)
+
+    @property
+    def main(self) -> PredictionRecord:
+        """The record of the only model."""
+        (record,) = self.records.values()
+        return record
+
+    @property
+    def on_all_rows(self) -> PredictionRecord:
+        """The only model's fit on all rows, for a method that makes one."""
+        (record,) = self.full.values()
+        return record
+
+    @property
+    def all_records(self) -> list[PredictionRecord]:
+        return [*self.records.values(), *self.full.values(), *self.extra.values()]
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -93,8 +134,19 @@ class Predictions:
 
     def failure_notes(self) -> list[str]:
         """The notes on every model's failed fits."""
-        records = *self.records.values(), *self.full.values()
-        return [note for record in records for note in record.failure_notes()]
+        return [note for record in self.all_records for note in record.failure_notes()]
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What every result of these predictions says: on the data, splits and fits."""
+        return notes_on(*self.all_records)
+
+    def noting(self, notes: Iterable[Note]) -> "Predictions":
+        """The same predictions, with warnings that were raised while making them."""
+        new = [note for note in notes if note not in self.data.notes]
+        if not new:
+            return self
+        return self._on(replace(self.data, notes=(*self.data.notes, *new)))
 
     def record(self, model: str) -> PredictionRecord:
         """The record of a named model."""
@@ -142,12 +194,14 @@ class Predictions:
         """The same predictions with this positive class; None keeps their own."""
         if pos_label is None:
             return self
-        data = self.data.with_pos_label(pos_label)
-        records, full = (
+        return self._on(self.data.with_pos_label(pos_label))
+
+    def _on(self, data: Dataset) -> "Predictions":
+        records, full, extra = (
             {name: record.replace(data=data) for name, record in own.items()}
-            for own in (self.records, self.full)
+            for own in (self.records, self.full, self.extra)
         )
-        return replace(self, records=records, full=full)
+        return replace(self, records=records, full=full, extra=extra)
 
     def positive_code(self, purpose: str) -> int:
         """The position of the positive one of two classes; or a refusal."""
@@ -160,6 +214,14 @@ class Predictions:
                 f"{purpose} needs probabilities, and {model!r} has none. Wrap the "
                 "model in CalibratedClassifierCV, or pass its probabilities."
             )
+
+
+def notes_on(*records: PredictionRecord) -> tuple[Note, ...]:
+    """The notes on the first record's data and splits, and on all failed fits."""
+    # The data were warned of before the fitting.
+    on_data = (note.changed(was_raised=True) for note in records[0].data.notes)
+    failures = (note for record in records for note in record.failure_notes())
+    return merge_notes([*on_data, *records[0].plan.notes, *failures])
 
 
 def positive_code(data: Dataset, purpose: str, *, of_scores: bool = False) -> int:

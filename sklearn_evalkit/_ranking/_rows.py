@@ -8,10 +8,10 @@ import numpy as np
 
 from .._comparison._family import compare_family
 from .._comparison._methods import SCORED_ALONE, get_method
-from .._comparison._scores import ModelScores
 from .._comparison._verdict import ONLY_SCORES
 from .._fit import Job
 from .._predictions import PredictionRecord
+from .._uncertainty import HeldOutScore
 from ._cells import Cell
 
 _NO_PREDICTIONS = (
@@ -52,15 +52,11 @@ def judge_row(
     )
     scored = {m: place for place, m in enumerate(jobs) if not cells[m].error}
     bare = [repr(model) for model in scored if model not in records]
+    metrics = {model: jobs[model].model.metrics[index] for model in scored}
     models = [
-        ModelScores(
-            name=model,
-            metric=jobs[model].model.metrics[index],
-            plan=plan,
-            record=None if bare else records[model],
-            given=split_scores[place],
-            seed=jobs[model].seed,
-        )
+        HeldOutScore.of_split_scores(model, split_scores[place], plan, metrics[model])
+        if bare
+        else HeldOutScore.of(records[model], metrics[model], seed=jobs[model].seed)
         for model, place in scored.items()
     ]
     method, places = get_method("auto"), list(scored.values())
@@ -83,9 +79,9 @@ def judge_row(
     return _noting(row, *notes)
 
 
-def _as_by_default(row: Row, models: list[ModelScores], places: list[int]) -> Row:
+def _as_by_default(row: Row, models: list[HeldOutScore], places: list[int]) -> Row:
     """With the estimates that the test compares, where they are not plain means."""
-    averages = [model.held_out for model in models if model.held_out is not None]
+    averages = [model for model in models if not model.has_only_split_scores]
     if not any(a.pooled or a.by_size or a.pools_test_sets for a in averages):
         return row
     values = row.values.copy()

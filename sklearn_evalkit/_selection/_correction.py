@@ -10,9 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from .._estimation._base import ModelRecords, PlannedMethod
+from .._estimation._base import PlannedMethod
 from .._estimation._result import ErrorEstimateResult
-from .._predictions import Metric, PredictionBatch
+from .._predictions import Metric, PredictionBatch, Predictions
 from .._uncertainty import Estimate, Given, Transform, allow_for_few_errors
 from .._utils._result import ConfidenceInterval, format_number
 from .._utils._warnings import capture_warnings
@@ -105,7 +105,7 @@ class Correction:
     def add(
         self,
         index: int,
-        fits: ModelRecords,
+        fits: Predictions,
         metrics: Sequence[Metric],
         result: ErrorEstimateResult,
     ) -> None:
@@ -129,7 +129,7 @@ class Correction:
                 scores[lines] = self._score(position, metric, predictions, undrawn)
             self.left_out[position][index] = scores
 
-    def _held_out(self, fits: ModelRecords) -> PredictionBatch:
+    def _held_out(self, fits: Predictions) -> PredictionBatch:
         predictions, plan = fits.main.predictions(), fits.main.plan
         if getattr(self.setup.options, "pooled", False):
             return replace(predictions, offsets=plan.offsets[:: plan.n_folds])
@@ -160,7 +160,7 @@ class Correction:
     def _as_criterion(
         self,
         held_out: np.ndarray,
-        fits: ModelRecords,
+        fits: Predictions,
         metric: Metric,
         own: ErrorEstimateResult,
     ) -> np.ndarray:
@@ -168,9 +168,8 @@ class Correction:
         name = self.setup.name
         if name not in (".632", ".632+", "optimism"):
             return held_out
-        assert fits.full is not None
         assert own.apparent is not None
-        on_training = fits.full.predictions()
+        on_training = fits.on_all_rows.predictions()
         apparent = self._score(self.criterion, metric, on_training, self.counts)
         if name == "optimism":
             return apparent + (own.estimate - own.apparent)
@@ -189,7 +188,7 @@ class Correction:
     def correct(
         self,
         position: int,
-        winner: ModelRecords,
+        winner: Predictions,
         metric: Metric,
         own_score: float,
         complexity: np.ndarray | None,
@@ -228,7 +227,7 @@ class Correction:
         self,
         selected: np.ndarray,
         position: int,
-        winner: ModelRecords,
+        winner: Predictions,
         metric: Metric,
         own_score: float,
     ) -> Corrected:
@@ -269,7 +268,7 @@ class Correction:
     def _notes(
         self,
         position: int,
-        winner: ModelRecords,
+        winner: Predictions,
         metric: Metric,
         own_score: float,
         ends: ConfidenceInterval,

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn import clone
 
-from .._estimation._base import ModelRecords
 from .._estimation._procedure import plan_procedure
 from .._fit import (
     Evaluator,
@@ -21,7 +20,7 @@ from .._fit import (
     shares_this_disk,
 )
 from .._notes import warn_of
-from .._predictions import Metric, name_scorers, own_score, resolve_metrics
+from .._predictions import Metric, Predictions, name_scorers, own_score, resolve_metrics
 from .._splits import AutoFolds, Dataset, Plan, forward_cv_within, plan_from_splits
 from .._splitters import Bootstrap, Bootstrap632
 from .._utils._compat import scorer_parts
@@ -184,7 +183,7 @@ class NestedCV(Evaluator):
         jobs = procedure.jobs(model)
         jobs["main"] = replace(jobs["main"], probe=_read_choice)
         records = run(list(jobs.values()), checkpoint=store, **self._run_options())
-        fits = ModelRecords(**dict(zip(jobs, records, strict=True)))
+        fits = Predictions.of(**dict(zip(jobs, records, strict=True)))
 
         results, choices = {}, fits.main.probed
         chosen = [choice and _as_given(choice[0], search) for choice in choices]

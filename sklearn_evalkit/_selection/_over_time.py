@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._estimation._base import ModelRecords
 from .._estimation._result import ErrorEstimateResult
-from .._predictions import Metric
+from .._predictions import Metric, Predictions
 from .._uncertainty import HeldOutScore
 from .._utils._warnings import capture_warnings
 from ..stats._resampler import Resampler
@@ -35,7 +34,7 @@ class CorrectionOverTime(Correction):
     def add(
         self,
         index: int,
-        fits: ModelRecords,
+        fits: Predictions,
         metrics: Sequence[Metric],
         result: ErrorEstimateResult,
     ) -> None:
@@ -64,7 +63,7 @@ class CorrectionOverTime(Correction):
         self,
         selected: np.ndarray,
         position: int,
-        winner: ModelRecords,
+        winner: Predictions,
         metric: Metric,
         own_score: float,
     ) -> Corrected:

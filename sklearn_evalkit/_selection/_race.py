@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._estimation._base import ModelRecords
 from .._estimation._jackknife import join
 from .._fit import iter_records
-from .._predictions import PredictionRecord
+from .._predictions import PredictionRecord, Predictions
 from .._splits import Plan
 from .._uncertainty import must_pool
 from .._utils._warnings import capture_warnings
@@ -83,7 +82,7 @@ class Race:
         n_splits = sum(part.n_splits for part in parts)
         is_whole = n_splits == len(self.plan)
         plan = self.plan if is_whole else self.plan.subset(slice(n_splits))
-        self.trials.take(index, ModelRecords(join(parts, plan)))
+        self.trials.take(index, Predictions.of(join(parts, plan)))
         if is_whole and self.trials.tried[index].error is None:
             self.best = max(merits, self.best, key=_mean)
 

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._estimation._base import ModelRecords
 from .._estimation._methods import METHODS
 from .._estimation._procedure import Procedure
-from .._predictions import Metric
+from .._predictions import Metric, Predictions
 from .._utils._validation import check_option
 from .._utils._warnings import capture_warnings
 from ._space import Params, describe, is_number
@@ -76,7 +75,7 @@ def require_standard_error(procedure: Procedure) -> None:
 
 
 def standard_error(
-    procedure: Procedure, fits: ModelRecords, metric: Metric
+    procedure: Procedure, fits: Predictions, metric: Metric
 ) -> float | None:
     """That of one candidate's score, as `ErrorEstimator` reports it."""
     with capture_warnings():  # scoring this candidate has raised them once already

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
-from .._estimation._base import ModelRecords
 from .._estimation._fitting import iter_fits
 from .._estimation._procedure import Procedure
 from .._fit import Model, check_error_score
 from .._notes import warnings_in
-from .._predictions import Metric
+from .._predictions import Metric, Predictions
 from .._splits import Dataset
 from .._utils._result import format_count
 from .._utils._validation import check_option, warn
@@ -62,7 +61,7 @@ class Trials:
     correction: Correction = field(init=False)
     criterion: int = field(init=False)
     _room: int = field(init=False)
-    _fits: dict[int, ModelRecords] = field(default_factory=dict)
+    _fits: dict[int, Predictions] = field(default_factory=dict)
 
     def check(self, candidates: Iterable[Params]) -> list[Model]:
         """Refuse whatever can be refused without a fit."""
@@ -125,7 +124,7 @@ class Trials:
         new = range(first, len(self.tried))
         return [new[at : at + self._room] for at in range(0, len(new), self._room)]
 
-    def take(self, index: int, fits: ModelRecords) -> None:
+    def take(self, index: int, fits: Predictions) -> None:
         """Score a candidate from its records, which a race may have cut short."""
         trial = self.tried[index]
         if not self._score(index, fits):
@@ -135,11 +134,13 @@ class Trials:
         else:
             self._keep(index, fits, 1 if self.complexity is None else self._room)
 
-    def _score(self, index: int, fits: ModelRecords) -> bool:
+    def _score(self, index: int, fits: Predictions) -> bool:
         """Fill in a trial, and tell whether it succeeded."""
         trial = self.tried[index]
         # A mean over the other splits could win by lacking the hardest ones.
-        if failed := next((record for record in fits.records if record.errors), None):
+        if failed := next(
+            (record for record in fits.all_records if record.errors), None
+        ):
             trial.error = next(iter(failed.errors.values()))
             trial.summary = failed.error_summaries()[0]
             return False
@@ -162,7 +163,7 @@ class Trials:
         self.correction.add(index, fits, trial.model.metrics, results[self.criterion])
         return True
 
-    def _keep(self, index: int, fits: ModelRecords, limit: int) -> None:
+    def _keep(self, index: int, fits: Predictions, limit: int) -> None:
         """Hold on to the predictions of the leaders."""
         self._fits[index] = fits
         if len(self._fits) > limit:
@@ -177,7 +178,7 @@ class Trials:
             trial.scores[self.criterion]
         )
 
-    def fits_of(self, index: int) -> ModelRecords:
+    def fits_of(self, index: int) -> Predictions:
         """A candidate's predictions, made again if they were not kept."""
         if index not in self._fits:
             work = [(self.procedure, self.tried[index].model)]

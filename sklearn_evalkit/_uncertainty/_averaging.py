@@ -94,24 +94,86 @@ def mean_score(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Average:
-    """One model's held-out score. `by_size` lets larger test sets count for more."""
+    """One model's held-out score: the one way from its splits to a number.
+
+    `pooled` scores each repeat's predictions together, and `by_size` lets larger test
+    sets count for more. `seed` is for any resampling in its interval or tests. `extra`
+    holds the fits on the further splits of a named method.
+    """
 
     record: PredictionRecord
     metric: Metric
     pooled: bool
     by_size: bool
+    seed: int = 0
+    extra: PredictionRecord | None = None
 
     @classmethod
     def of(
-        cls, record: PredictionRecord, metric: Metric, pooled: bool | None = None
+        cls,
+        record: PredictionRecord,
+        metric: Metric,
+        pooled: bool | None = None,
+        *,
+        seed: int = 0,
+        extra: PredictionRecord | None = None,
     ) -> Self:
         """The default average, or with `pooled` exactly that kind."""
         plan = record.plan
         if pooled is not None:
-            return cls(record, metric, pooled or must_pool(plan, metric), False)
+            return cls(
+                record, metric, pooled or must_pool(plan, metric), False, seed, extra
+            )
         by_size = _follows_estimand(plan, metric) and plan.design.holds_out
         by_size = by_size and not metric.grows_with_rows
-        return cls(record, metric, should_pool(plan, metric), by_size)
+        return cls(record, metric, should_pool(plan, metric), by_size, seed, extra)
+
+    @classmethod
+    def of_split_scores(
+        cls, name: str, scores: np.ndarray, plan: Plan, metric: Metric
+    ) -> Self:
+        """For a model whose predictions were not kept; NaN where it has no score."""
+        metric = replace(metric, responses=(), requires_estimator=True)
+        record = PredictionRecord(
+            name=name,
+            data=metric.data,
+            plan=plan,
+            responses={},
+            metrics=[metric],
+            live_scores={(metric.name, "test"): scores},
+        )
+        return cls(record, metric, False, False)
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def plan(self) -> Plan:
+        return self.record.plan
+
+    @property
+    def has_only_split_scores(self) -> bool:
+        """Whether it was made by `of_split_scores`."""
+        return self.record.path == "given" and not self.record.responses
+
+    @property
+    def failed(self) -> np.ndarray:
+        """A mask of the splits whose fit failed."""
+        if self.has_only_split_scores:
+            return np.isnan(self.plain_scores)
+        return self.record.failed
+
+    @cached_property
+    def plain_scores(self) -> np.ndarray:
+        """Each split's score, as scikit-learn and the named tests take it."""
+        return self.record.split_scores(self.metric)
+
+    def on_splits(self, used: np.ndarray) -> Self:
+        """The same average over some of the splits."""
+        if used.all() or self.has_only_split_scores:
+            return self
+        return replace(self, record=self.record.select_splits(used))
 
     @cached_property
     def split_scores(self) -> np.ndarray | None:
@@ -146,12 +208,14 @@ class Average:
     def pools_test_sets(self) -> bool:
         """Whether all are scored as one: a curve or a slope on each would be noise."""
         metric, is_holdout = self.metric, self.record.plan.is_holdout
-        return bool(metric.n_fitted) or (metric.target is not None and is_holdout)
+        is_fitted = bool(metric.n_fitted) or (metric.target is not None and is_holdout)
+        return is_fitted and bool(metric.responses)
 
     @property
     def is_by_row(self) -> bool:
         """Whether each row's losses are averaged first: the leave-one-out bootstrap."""
-        return self.record.plan.design.resamples and self.metric.pointwise
+        is_mean = self.metric.pointwise and bool(self.metric.responses)
+        return self.record.plan.design.resamples and is_mean
 
     def describe(self) -> str:
         """What a reader must know of the averaging, or nothing."""

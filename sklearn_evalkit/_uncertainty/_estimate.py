@@ -1,8 +1,10 @@
 """What every variance estimator returns, and all that is read off it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 from scipy import optimize
 
 from .._notes import as_warning
@@ -10,6 +12,7 @@ from .._utils._result import ConfidenceInterval
 from ..stats._interval_result import UNBOUNDED, Bounds, clip
 from ..stats._test_result import pvalue_from_tails, symmetric_pvalue
 from ..stats._time_series import Timeline
+from ._averaging import Average
 from ._transforms import Transform
 
 _SMALLEST_TAIL = 1e-15
@@ -33,6 +36,12 @@ class Estimate:
     covers: str | None = None
     notes: tuple[str, ...] = ()
     timeline: Timeline | None = None
+    # What a method of estimation adds for its result: the held-out score that gives the
+    # interval, each split's score, the terms of a bootstrap, and its options in words.
+    held_out: Average | None = None
+    split_scores: np.ndarray | None = None
+    terms: Mapping[str, float | None] = field(default_factory=dict)
+    detail: str = ""
 
     def interval(
         self, level: float, alternative: str = "two-sided"

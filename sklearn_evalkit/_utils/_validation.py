@@ -5,13 +5,14 @@ import inspect
 import os
 import warnings
 from collections.abc import Iterable, Mapping
-from contextvars import ContextVar
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import UndefinedMetricWarning
 
 from ..exceptions import ReliabilityWarning
+from ._warnings import RAISED_WARNINGS
 
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -90,17 +91,14 @@ def draw_seed(random_state: Any) -> int:
     )
 
 
-# The lists in which `_notes.keeping_warnings` collects reliability warnings.
-RAISED_WARNINGS: ContextVar[tuple[list[str], ...]] = ContextVar("raised", default=())
-
-
 def warn(message: str, category: type[Warning] = ReliabilityWarning) -> None:
     """Warn at the first line outside this package, which is the user's call."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1
-    for raised in RAISED_WARNINGS.get() if category is ReliabilityWarning else ():
-        raised.append(message)
+    if category in (ReliabilityWarning, UndefinedMetricWarning):
+        for raised in RAISED_WARNINGS.get():
+            raised.append(message)
     warnings.warn(str(message), category, stacklevel=level)
 
 

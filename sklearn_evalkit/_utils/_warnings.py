@@ -7,9 +7,13 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 _NUMBER = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
+
+# The lists in which `_notes.keeping_warnings` collects this package's warnings.
+RAISED_WARNINGS: ContextVar[tuple[list[str], ...]] = ContextVar("raised", default=())
 
 
 class WarningTally:
@@ -73,10 +77,11 @@ def capture_warnings() -> Iterator[WarningTally]:
             warnings.simplefilter("always")
             warnings.showwarning = _record
         _active.append(tally)
-    _thread.tally = tally
+    _thread.tally, token = tally, RAISED_WARNINGS.set(())
     try:
         yield tally
     finally:
+        RAISED_WARNINGS.reset(token)
         _thread.tally = outer
         with _lock:
             _active.remove(tally)

@@ -9,14 +9,13 @@ import numpy as np
 from sklearn import clone
 
 from .._estimation import ErrorEstimateResult
-from .._estimation._base import ModelRecords
 from .._estimation._fitting import iter_fits
 from .._estimation._intervals import INTERVALS
 from .._estimation._methods import resolve_method
 from .._estimation._procedure import Procedure, plan_procedure
 from .._fit import Model, progress_bar
 from .._notes import warn_of, warnings_in
-from .._predictions import Metric, name_scorers
+from .._predictions import Metric, Predictions, name_scorers
 from .._selection import ModelSelectionResult, NestedCVResult
 from .._splits import Dataset
 from .._utils._validation import (
@@ -255,7 +254,7 @@ class _Estimates:
                 trial[metric.name, name] = _answer(procedure, fits, metric)
         return trial
 
-    def _fit(self, work: list[tuple[Procedure, Model]]) -> list[ModelRecords | str]:
+    def _fit(self, work: list[tuple[Procedure, Model]]) -> list[Predictions | str]:
         """Each procedure's fits, or the reason why one of them failed."""
         try:
             found = dict(iter_fits(work, shortcuts=self.shortcuts))
@@ -290,7 +289,7 @@ class _Estimates:
 
 
 def _answer(
-    procedure: Procedure, fits: ModelRecords | str, metric: Metric
+    procedure: Procedure, fits: Predictions | str, metric: Metric
 ) -> tuple[float, ...] | str:
     if isinstance(fits, str):
         return fits

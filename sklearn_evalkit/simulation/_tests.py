@@ -12,12 +12,12 @@ from sklearn.preprocessing import FunctionTransformer
 
 from .._comparison import PairedTestResult
 from .._comparison._methods import get_method
-from .._comparison._scores import ModelScores
 from .._comparison._verdict import compare_pair
 from .._fit import Job, Model, prepare, progress_bar, run
 from .._notes import warn_of, warnings_in
 from .._predictions import name_scorers
 from .._splits import Dataset, Plan, halves_plan, make_plan
+from .._uncertainty import HeldOutScore
 from .._utils._arrays import count_rows, take_rows
 from .._utils._validation import (
     MAX_SIMULATED,
@@ -291,7 +291,7 @@ class _Comparisons:
         trial = about(metrics)
         plans: dict[Hashable, Plan] = {}
         records: dict[Plan, list[Any]] = {}
-        evidence: dict[Hashable, list[ModelScores]] = {}
+        evidence: dict[Hashable, list[HeldOutScore]] = {}
 
         def plans_of(test: Any, cv: Any) -> tuple[Plan, ...]:
             key = test.default_plan if cv is None else id(cv)
@@ -308,11 +308,17 @@ class _Comparisons:
                 )
             return plans[key], plans[key, "halves"]
 
-        def evidence_on(own: tuple[Plan, ...], index: int) -> list[ModelScores]:
+        def evidence_on(own: tuple[Plan, ...], index: int) -> list[HeldOutScore]:
             if (own, index) not in evidence:
                 by_side = zip(*(records[plan] for plan in own), strict=True)
                 evidence[own, index] = [
-                    ModelScores.from_records(r, index, seed) for r in by_side
+                    HeldOutScore.of(
+                        main,
+                        main.metrics[index],
+                        seed=seed,
+                        extra=next(iter(halves), None),
+                    )
+                    for main, *halves in by_side
                 ]
             return evidence[own, index]
 

@@ -24,9 +24,9 @@ from sklearn.pipeline import make_pipeline
 
 from sklearn_evalkit import Bootstrap, Bootstrap632, FiveByTwoCV, PairedModelTest, stats
 from sklearn_evalkit._comparison._methods import METHODS
-from sklearn_evalkit._comparison._scores import ModelScores
 from sklearn_evalkit._comparison._verdict import compare_pair
 from sklearn_evalkit._fit import Job, prepare, run
+from sklearn_evalkit._uncertainty import HeldOutScore
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.metrics import get_scorer
 
@@ -133,10 +133,11 @@ def test_conservative_z_and_shared_fits():
     method = METHODS["conservative_z"]
     plans = method.plans(SHUFFLED, data, models[0].metrics, 0)
     a, b = (
-        ModelScores.from_records(run([Job(data, model, plan, 0) for plan in plans]))
+        HeldOutScore.of(main, model.metrics[0], extra=extra)
         for model in models
+        for main, extra in [run([Job(data, model, plan, 0) for plan in plans])]
     )
-    halves = (a.half_scores - b.half_scores).reshape(10, 2, 4).mean(axis=2)
+    halves = (a.extra.score() - b.extra.score()).reshape(10, 2, 4).mean(axis=2)
     error = np.sqrt(np.sum((halves[:, 0] - halves[:, 1]) ** 2) / 20)
     result = compare(b=FAIR, **quick("conservative_z"))
     assert result.statistic == approx(result.difference / error)
