@@ -148,7 +148,8 @@ def check_parametric(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
 def parametric_job(setup: PlannedMethod, job: Job) -> Job:
     data, model, source = setup.data, job.model, setup.options.generator
     for params in (model.fit_params, *(metric.params for metric in model.metrics)):
-        if per_row := [name for name, value in params.items() if data._has_rows(value)]:
+        first_row = data.slice_params(params, np.arange(1))
+        if per_row := [name for name in params if first_row[name] is not params[name]]:
             raise ValueError(
                 f"method='parametric_bootstrap' simulates new rows, which {per_row[0]} "
                 "has no values for. Use 'optimism' or '.632+'."

@@ -25,8 +25,8 @@ def warning(word: Callable[Facts, str]) -> Callable[Facts, Note]:
 
 
 def as_warning(text: str) -> Note:
-    """A note as it is; plain text becomes a warning."""
-    return as_note(text, "warning")
+    """The same note, or plain text, as a warning."""
+    return as_note(text).changed(severity="warning")
 
 
 def gather_notes(by_subject: Mapping[str, Iterable[str]]) -> tuple[Note, ...]:

@@ -60,11 +60,11 @@ class Note(str):
         return self.code, tuple(map(repr, words))
 
 
-def as_note(text: str, severity: Severity = "info") -> Note:
+def as_note(text: str) -> Note:
     """A note as it is; plain text, as from a saved file, becomes a note."""
     if isinstance(text, Note):
         return text
-    return Note("text", severity, {"text": text}, text)
+    return Note("text", "info", {"text": text}, text)
 
 
 def merge_notes(notes: Iterable[str]) -> tuple[Note, ...]:
