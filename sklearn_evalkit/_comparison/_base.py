@@ -37,7 +37,11 @@ class Comparison(Evaluator):
             checkpoint, seed = open_checkpoint(self.checkpoint, self.random_state)
             plans = method.plans(self.cv, data, metrics, seed)
             # One seed for all, so that two copies of a random model stay identical.
-            jobs = [Job(data, model, plan, seed) for plan in plans for model in models]
+            jobs = [
+                Job(data, model, plan, seed, training_sample=True)
+                for plan in plans
+                for model in models
+            ]
             records = run(jobs, checkpoint=checkpoint, **self._run_options())
         predictions = Predictions(
             records={record.name: record for record in records[: len(models)]},

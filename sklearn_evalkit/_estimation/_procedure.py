@@ -60,7 +60,7 @@ class Procedure:
         """The model's jobs, named as the arguments of `Predictions.of`."""
         setup, method = self.setup, METHODS[self.setup.name]
         job = Job(setup.data, model, setup.plan, setup.seed)
-        jobs = {"main": method.adapt_job(setup, job)}
+        jobs = {"main": method.adapt_job(setup, replace(job, training_sample=True))}
         if method.fits_all_rows:
             plan = setup.once(AllRows(), lambda: resubstitution_plan(setup.data))
             jobs["full"] = replace(job, plan=plan)

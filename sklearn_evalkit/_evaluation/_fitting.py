@@ -181,7 +181,15 @@ def _fit(
     """Each model's record on the plan and, for a bootstrap, on all rows."""
     resamples = plan.design.resamples
     jobs = [
-        Job(data, model, plan, seed, _offered(model.estimator), all_rows=resamples)
+        Job(
+            data,
+            model,
+            plan,
+            seed,
+            _offered(model.estimator),
+            all_rows=resamples,
+            training_sample=True,
+        )
         for model in models
     ]
     if resamples:

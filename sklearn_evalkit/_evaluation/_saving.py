@@ -3,6 +3,9 @@
 A file must open in every later release. A field may be added, to be read with a default
 where it is absent, only if an older release gets right numbers without it. Any other
 change raises `VERSION`, and keeps the reading of the earlier ones.
+
+Version 2 adds each record's training sample, the digest of the pandas index, the names
+of the outputs, the levels of quantiles, and notes with their severity.
 """
 
 from typing import Any
@@ -18,9 +21,13 @@ from .._predictions import (
     write_archive,
 )
 from .._predictions._holder import Predictions
+from .._predictions._saving import NUMBER, require, restore_fields, store_fields
 from .._splits import resubstitution_plan
 
-KIND, VERSION = "sklearn-evalkit Evaluation", 1
+KIND, VERSION = "sklearn-evalkit Evaluation", 2
+
+# The optional attributes of `Predictions`. A file that lacks one gets its default.
+_FIELDS = {"threshold": NUMBER}
 
 
 def save(runs: Predictions, path: Any) -> None:
@@ -38,7 +45,7 @@ def save(runs: Predictions, path: Any) -> None:
         "models": models,
         "seed": runs.seed,
         "features_digest": runs.features,
-        "threshold": runs.threshold,
+        **store_fields(runs, _FIELDS),
     }
     write_archive(path, KIND, VERSION, content)
 
@@ -53,6 +60,10 @@ def _restore(stored: dict[str, Any]) -> Predictions:
     models = {model["record"]["name"]: model for model in stored["models"]}
     if not models:
         raise ValueError("it holds no model")
+    require(len(models) == len(stored["models"]), "a name that two models share")
+    for name, model in models.items():
+        full = model["full"]
+        require(full is None or full["name"] == name, "the name of a fit on all rows")
     all_rows = resubstitution_plan(data)
     return Predictions(
         records={k: restore_record(m["record"], data, plan) for k, m in models.items()},
@@ -64,5 +75,5 @@ def _restore(stored: dict[str, Any]) -> Predictions:
         readings={k: m["reading"] for k, m in models.items() if m["reading"]},
         seed=int(stored["seed"]),
         features=stored["features_digest"],
-        threshold=stored["threshold"],
+        **restore_fields(stored, _FIELDS),
     )

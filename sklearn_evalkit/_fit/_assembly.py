@@ -9,6 +9,7 @@ from .._splits import gather_segments
 from .._utils._warnings import capture_warnings
 from . import shortcuts
 from ._job import Job
+from ._training_sample import Responses, as_batch, separate, with_sample_tested
 from ._worker import Outcome, WorkerJob, fit_splits
 
 _MIN_SHORTCUT_SPLITS = 3
@@ -26,6 +27,7 @@ class Assembly:
         self.responses: dict[str, np.ndarray] = {}
         self.live_scores: dict[tuple[str, str], np.ndarray] = {}
         self.probed: list[Any] = [None] * n_splits if job.probe else []
+        self.samples: list[Responses | None] = [None] * len(job.sampled_rows)
         self.errors: dict[int, str] = {}
         self.twins: dict[int, list[int]] = {}
         # The shortcuts taken and the reasons against others, in order and once each.
@@ -57,6 +59,8 @@ class Assembly:
                 self.errors[index] = outcome.error
             if self.probed:
                 self.probed[index] = outcome.probed
+            if self.samples:
+                self.samples[index] = outcome.sample
             for name, values in outcome.responses.items():
                 self._buffer(name, values)[self._span(index)] = values
             for key, value in outcome.live_scores.items():
@@ -74,6 +78,7 @@ class Assembly:
                 key: all_[splits] for key, all_ in self.live_scores.items()
             },
             "probed": [self.probed[split] for split in splits] if self.probed else [],
+            "samples": [self.samples[i] for i in splits] if self.samples else [],
             "fit_times": self.fit_times[splits],
             "fitted": self.fitted[splits],
             "paths": list(self.paths),
@@ -95,18 +100,22 @@ class Assembly:
             self.live_scores.setdefault(key, missing)[splits] = values
         for split, probed in zip(splits, entry["probed"], strict=False):
             self.probed[split] = probed
+        # Version 1 of the log has no training samples.
+        for split, sample in zip(splits, entry.get("samples", ()), strict=False):
+            if self.samples:
+                self.samples[split] = sample
         self.reason, *reasons = entry["reasons"]
         self.paths |= dict.fromkeys(entry["paths"])
         self.reasons |= dict.fromkeys(reasons)
 
     def try_shortcut(self, peers: list[Any], cache: dict[Any, Any]) -> None:
         """Take a shortcut's predictions, if one real fit bears them out."""
-        job = self.job
+        job, sampled = self.job, self.job.sampled_rows
         with capture_warnings() as raised:
             proposal = _obstacle(job) or shortcuts.propose(
                 job.model.estimator,
                 job.data,
-                job.plan,
+                with_sample_tested(job.plan, sampled) if sampled else job.plan,
                 responses=job.kept_responses,
                 all_rows=job.all_rows,
                 peers=peers,
@@ -118,6 +127,9 @@ class Assembly:
         if isinstance(proposal, str):
             self.reason = proposal
             return
+        responses, samples = proposal.responses, []
+        if sampled:
+            responses, samples = separate(responses, job.plan, sampled)
         split = int(proposal.exact.argmax())
         with capture_warnings() as raised:
             fit_spec = WorkerJob(job, keep_going=True)
@@ -125,19 +137,15 @@ class Assembly:
         if outcome.error is not None or raised:
             self.reason = "a real fit raised an error or a warning"
         elif not shortcuts.agree(
-            {
-                name: flat[self._span(split)]
-                for name, flat in proposal.responses.items()
-            },
+            {name: flat[self._span(split)] for name, flat in responses.items()},
             outcome.responses,
         ):
             self.reason = f"the {proposal.name} shortcut disagreed with a real fit"
         else:
             self.paths[proposal.name], self.pending = None, ~proposal.exact
             self.reason = proposal.reason if self.pending.any() else ""
-            self.responses = {
-                name: proposal.responses[name] for name in outcome.responses
-            }
+            self.responses = {name: responses[name] for name in outcome.responses}
+            self.samples = list(samples)
             self.add(split, outcome)
 
     def finish(self) -> PredictionRecord:
@@ -152,6 +160,7 @@ class Assembly:
             plan=self.job.plan,
             all_rows=self.job.all_rows,
             responses=self.responses,
+            training_sample=as_batch(self.job.sampled_rows, self.samples),
             live_scores=self.live_scores,
             probed=self.probed,
             errors=dict(sorted(self.errors.items())),

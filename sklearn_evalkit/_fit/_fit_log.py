@@ -12,7 +12,8 @@ import numpy as np
 
 from .._utils._validation import warn
 
-LOG_VERSION = 1
+# Version 2 adds the responses on the training sample.
+LOG_VERSION = 2
 
 _PLAIN = (type(None), bool, int, str)
 

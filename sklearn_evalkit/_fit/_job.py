@@ -10,6 +10,7 @@ import numpy as np
 from .._predictions import RESPONSES
 from .._splits import Dataset, Plan
 from ._problem import Model
+from ._training_sample import MAX_FITS, can_be_sampled, sample_mask, sampled_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +39,9 @@ class Job:
     it can be scored on its training rows and on all rows too. The hooks run in the
     worker and must pickle: ``resample(split)`` returns the (X, y) to fit on in place
     of the training rows, and what ``probe(fitted, split)`` returns is recorded.
+
+    With `training_sample`, the first fits also predict some of their training rows.
+    Ask for that wherever the record is to get the default interval or test.
     """
 
     data: Dataset
@@ -48,6 +52,7 @@ class Job:
     all_rows: bool = False
     resample: Callable[[Split], tuple[Any, Any]] | None = None
     probe: Callable[[Any, Split], Any] | None = None
+    training_sample: bool = False
 
     @cached_property
     def kept_responses(self) -> tuple[str, ...]:
@@ -59,6 +64,25 @@ class Job:
         """Those that a metric may use to put rows in order, as the AUC does."""
         others = (metric for metric in self.model.metrics if not metric.pointwise)
         return {*self.responses, *(name for m in others for name in m.responses)}
+
+    @cached_property
+    def sample_mask(self) -> np.ndarray | None:
+        """The rows of the training sample, if one is asked for and is of use."""
+        is_wanted = self.training_sample and self.kept_responses
+        if not is_wanted or self.all_rows or self.resample is not None:
+            return None
+        return sample_mask(self.data.n_samples) if can_be_sampled(self.plan) else None
+
+    @cached_property
+    def sampled_rows(self) -> list[np.ndarray]:
+        """For each split, the training rows that it predicts; empty without a sample."""
+        mask, plan, none = self.sample_mask, self.plan, np.empty(0, dtype=np.intp)
+        if mask is None:
+            return []
+        return [
+            sampled_rows(mask, number, plan.train(i)) if number < MAX_FITS else none
+            for i, number in enumerate(plan.numbers)
+        ]
 
     @property
     def has_hooks(self) -> bool:

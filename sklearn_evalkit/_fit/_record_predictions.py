@@ -96,7 +96,14 @@ def record_predictions(
     default = AutoFolds(n_repeats=1, by_size=False)
     plan = make_plan(data, cv, seed, default=default, metrics=model.metrics)
     available = tuple(name for name in RESPONSES if has_method(estimator, name))
-    job = Job(data, model, plan, seed, available if scoring is None else ())
+    job = Job(
+        data,
+        model,
+        plan,
+        seed,
+        available if scoring is None else (),
+        training_sample=True,
+    )
     (record,) = run(
         [job],
         n_jobs=n_jobs,

@@ -60,7 +60,7 @@ def iter_records(
         check_early_stopping(job.model.estimator)
     warn_of_tested_eval_sets(jobs)
     journal = Journal(checkpoint, jobs, n_jobs) if checkpoint else None
-    peers: dict[tuple[int, int], tuple[list[Any], dict[Any, Any]]] = {}
+    peers: dict[tuple[int, ...], tuple[list[Any], dict[Any, Any]]] = {}
     for job in jobs:
         peers.setdefault(_data_and_plan(job), ([], {}))[0].append(job.model.estimator)
 
@@ -144,7 +144,7 @@ def check_error_score(error_score: Any) -> bool:
 
 def _data_and_plan(job: Job) -> tuple[int, int]:
     """Jobs on the same data and plan can share a shortcut's work."""
-    return id(job.data), id(job.plan)
+    return id(job.data), id(job.plan), job.training_sample
 
 
 class _Chunk(NamedTuple):

@@ -57,6 +57,7 @@ def group_pipelines(
             id(job.plan),
             job.seed,
             job.all_rows,
+            job.training_sample,
             member.reads_text,
             root,
         )
@@ -129,7 +130,10 @@ def fit_group(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Rows:
-    """A split's rows after some fitted `steps`, which took `seconds` to fit."""
+    """A split's rows after some fitted `steps`, which took `seconds` to fit.
+
+    `queries` are the rows to predict, and `sample` the training sample, if any.
+    """
 
     X: Any
     y: Any
@@ -138,11 +142,13 @@ class _Rows:
     seconds: float = 0.0
     path: tuple[str, ...] = ()
     reason: str = ""
+    sample: Any = None
 
     def copy(self) -> "_Rows":
         """For a step that may change its input in place."""
         X, y, queries = map(copy_rows, (self.X, self.y, self.queries))
-        return replace(self, X=X, y=y, queries=queries)
+        sample = None if self.sample is None else copy_rows(self.sample)
+        return replace(self, X=X, y=y, queries=queries, sample=sample)
 
 
 def _column_names(X: Any) -> list[Any]:
@@ -186,9 +192,11 @@ class _StepFitter(Fitter):
         else:
             X = step.fit(rows.X, y).transform(rows.X)
         seconds = rows.seconds + time.perf_counter() - start
-        queries = rows.queries if is_sampler else step.transform(rows.queries)
-        steps = (*rows.steps, step)
-        return replace(rows, X=X, y=y, queries=queries, steps=steps, seconds=seconds)
+        if not is_sampler:
+            rows = replace(rows, queries=step.transform(rows.queries))
+            if rows.sample is not None:
+                rows = replace(rows, sample=step.transform(rows.sample))
+        return replace(rows, X=X, y=y, steps=(*rows.steps, step), seconds=seconds)
 
     def finish(
         self, split: Split, rows: _Rows, keep: list[Any] | None = None
@@ -207,6 +215,9 @@ class _StepFitter(Fitter):
         outcome = Outcome(
             responses, fit_time=seconds, path=rows.path, reason=rows.reason
         )
+        if rows.sample is not None:
+            names = self.fit_spec.responses
+            outcome.sample = stored_responses(last, names, rows.sample, self.data)
         if self.fit_spec.live_scorers:
             for place, step in zip(self.places, rows.steps, strict=False):
                 model.steps[place] = model.steps[place][0], step
@@ -228,19 +239,24 @@ class _PipelineTree:
     def start(self, fitters: list[_StepFitter], split: Split) -> None:
         first = fitters[0]
         X, y = first.rows(split.train, split)
-        rows = self._count_tokens(split, y, first.queried(split))
+        queried, sampled = first.queried(split), first.sampled(split)
+        rows = self._count_tokens(split, y, queried, sampled)
         if rows is None:
-            queries = split.data.features(first.queried(split))
-            rows = _Rows(X, y, queries, reason=self.text_reason)
+            queries = split.data.features(queried)
+            sample = split.data.features(sampled) if len(sampled) else None
+            rows = _Rows(X, y, queries, reason=self.text_reason, sample=sample)
         self._descend(fitters, split, rows)
 
-    def _count_tokens(self, split: Split, y: Any, queried: np.ndarray) -> _Rows | None:
+    def _count_tokens(
+        self, split: Split, y: Any, queried: np.ndarray, sampled: np.ndarray
+    ) -> _Rows | None:
         if self.tokens is not None:
             with suppress(ValueError):  # no term is left; the real step reports it
-                X, queries = self.tokens.transform(split.train, queried)
-                return _Rows(
-                    X, y, queries, (None,), self.text_seconds, ("token counts",)
-                )
+                X, both = self.tokens.transform(split.train, np.r_[queried, sampled])
+                queries = both[: len(queried)]
+                sample = both[len(queried) :] if len(sampled) else None
+                seconds, path = self.text_seconds, ("token counts",)
+                return _Rows(X, y, queries, (None,), seconds, path, sample=sample)
         return None
 
     def _check_tokens(self, split: Split, queried: np.ndarray, real: _Rows) -> None:
@@ -310,18 +326,25 @@ class _PipelineTree:
         )  # fmt: skip
         try:
             with capture_warnings(), config_context(skip_parameter_validation=True):
-                replies = grid.answer([each.last for each in group], fold)
+                models = [each.last for each in group]
+                replies, samples = grid.answer(models, fold), [None] * len(group)
+                if rows.sample is not None:
+                    sampled = first.sampled(split)
+                    fold = replace(
+                        fold, queries=rows.sample, queried=sampled, ranked=()
+                    )
+                    samples = grid.answer(models, fold)
         except shortcuts.Declined as reason:
             return group, [str(reason)] * len(group)
         except Exception:  # if the data is at fault, the real fits will say how
             return group, [f"the {grid.name} shortcut raised an error"] * len(group)
         path = (*rows.path, grid.name)
-        outcomes: list[Outcome | str] = [
-            reply
-            if isinstance(reply, str)
-            else Outcome(reply, fitted=False, path=path, reason=rows.reason)
-            for reply in replies
-        ]
+        unfitted = Outcome(fitted=False, path=path, reason=rows.reason)
+        outcomes: list[Outcome | str] = []
+        for reply, sample in zip(replies, samples, strict=True):
+            reasons = [each for each in (reply, sample) if isinstance(each, str)]
+            answered = replace(unfitted, responses=reply, sample=sample)
+            outcomes.append(reasons[0] if reasons else answered)
         for fitter, outcome in zip(group, outcomes, strict=True):
             if key not in self.agreed and isinstance(outcome, Outcome):
                 real = fitter.attempt(fitter.finish, split, rows.copy())

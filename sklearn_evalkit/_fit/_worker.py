@@ -23,6 +23,7 @@ from ._nested import (
 )
 from ._pool import stop_if_abandoned
 from ._responses import stored_responses
+from ._training_sample import sampled_rows
 from ._whole_units import OuterUnits
 
 
@@ -30,7 +31,7 @@ from ._whole_units import OuterUnits
 class Outcome:
     """What one split brings back. `live_scores` is keyed by (metric, rows scored).
 
-    `path` names the shortcuts taken, and `reason` says why another was not.
+    `sample` holds the responses on the training sample. `path` names the shortcuts taken, and `reason` says why another was not.
     """
 
     responses: dict[str, np.ndarray] = field(default_factory=dict)
@@ -41,6 +42,7 @@ class Outcome:
     fitted: bool = True
     path: tuple[str, ...] = ()
     reason: str = ""
+    sample: dict[str, np.ndarray] | None = None
 
 
 class WorkerJob:
@@ -57,7 +59,7 @@ class WorkerJob:
         ]
         self.responses = job.kept_responses
         self.ranked = job.ranked_responses
-        self.all_rows = job.all_rows
+        self.all_rows, self.sample_mask = job.all_rows, job.sample_mask
         self.resample, self.probe = job.resample, job.probe
         self.seed = job.seed
         self.keep_going = keep_going
@@ -143,8 +145,16 @@ class Fitter:
         if fit_spec.responses:
             X = self._features(self.queried(split), split)
             outcome.responses = stored_responses(model, fit_spec.responses, X, data)
+        # A call of its own, since a step may look at all the rows that it is given.
+        if len(rows := self.sampled(split)):
+            X = self._features(rows, split)
+            outcome.sample = stored_responses(model, fit_spec.responses, X, data)
         self.examine(model, split, outcome)
         return outcome
+
+    def sampled(self, split: Split) -> np.ndarray:
+        """The training rows that this fit predicts as well."""
+        return sampled_rows(self.fit_spec.sample_mask, split.number, split.train)
 
     def queried(self, split: Split) -> np.ndarray:
         """The rows whose responses are stored."""

@@ -8,7 +8,6 @@ size bounds the memory that opening it takes; and nothing is pickled.
 import io
 import json
 import os
-import uuid
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.lib import format as npy
 
+from .._utils._files import atomic_write
 from .._utils._memory import fits_in_memory
 
 T = TypeVar("T")
@@ -53,25 +53,17 @@ def write_archive(path: Any, kind: str, version: int, content: dict[str, Any]) -
         )
     arrays: dict[str, np.ndarray] = {}
     manifest = {"format": kind, "version": version, **_set_aside(content, "", arrays)}
-    target = path.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    text = json.dumps(manifest, allow_nan=False)
     try:
-        with open(draft, "wb") as file:
-            with zipfile.ZipFile(file, "w") as archive:
-                text = json.dumps(manifest, allow_nan=False)
-                archive.writestr(zipfile.ZipInfo(_MANIFEST), text)
-                for name, array in arrays.items():
-                    with archive.open(name, "w", force_zip64=True) as member:
-                        npy.write_array(member, _narrowed(array), (1, 0), False)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
+        with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+            archive.writestr(zipfile.ZipInfo(_MANIFEST), text)
+            for name, array in arrays.items():
+                with archive.open(name, "w", force_zip64=True) as member:
+                    npy.write_array(member, _narrowed(array), (1, 0), False)
     except OSError as error:
         raise OSError(
             error.errno, f"Cannot save: {error.strerror}", str(path)
         ) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read_archive(

@@ -3,7 +3,7 @@
 import html
 import inspect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -68,6 +68,7 @@ class PredictionRecord:
         metrics: Sequence[Metric] = (),
         estimator: Any = None,
         all_rows: bool = False,
+        training_sample: PredictionBatch | None = None,
         live_scores: dict[tuple[str, str], np.ndarray] | None = None,
         probed: Sequence[Any] = (),
         errors: dict[int, str] | None = None,
@@ -78,6 +79,9 @@ class PredictionRecord:
     ) -> None:
         # `responses` follow the plan's test rows or, with `all_rows`, hold every row
         # for each split. `live_scores` are the scores that were taken beside the fit.
+        # `training_sample` has a segment for each split: its predictions of some of
+        # its own training rows, which the default variance reads.
+        self.training_sample = training_sample
         self.name, self.data, self.plan, self.responses = name, data, plan, responses
         self.metrics, self.estimator, self.all_rows = list(metrics), estimator, all_rows
         self.live_scores, self.probed = live_scores or {}, probed
@@ -251,10 +255,29 @@ class PredictionRecord:
     def replace(self, **changes: Any) -> "PredictionRecord":
         """A record with some arguments of the constructor changed.
 
+        New splits or responses drop the training sample, which no longer matches them.
+
         :meta private:
         """
+        if changes.keys() & {"plan", "responses"}:
+            changes.setdefault("training_sample", None)
         arguments = inspect.signature(PredictionRecord).parameters
         return PredictionRecord(**{k: getattr(self, k) for k in arguments} | changes)
+
+    def map_responses(
+        self,
+        change: Callable[[np.ndarray, dict[str, np.ndarray]], dict[str, np.ndarray]],
+    ) -> "PredictionRecord":
+        """A record with ``change(rows, responses)`` for all its stored predictions.
+
+        :meta private:
+        """
+        stored = self.predictions("all" if self.all_rows else "test")
+        sample = self.training_sample
+        if sample is not None:
+            sample = replace(sample, responses=change(sample.rows, sample.responses))
+        responses = change(stored.rows, stored.responses)
+        return self.replace(responses=responses, training_sample=sample)
 
     def select_splits(self, splits: Any) -> "PredictionRecord":
         """Some splits, by position, mask or slice; a slice copies no prediction.
@@ -268,8 +291,10 @@ class PredictionRecord:
         else:
             entries, _ = gather_segments(self._offsets, chosen)
         failed = np.flatnonzero(self.failed[chosen]).tolist()
+        sample = self.training_sample
         return self.replace(
             plan=self.plan.subset(splits),
+            training_sample=None if sample is None else sample.segments(chosen),
             responses={k: v[entries] for k, v in self.responses.items()},
             live_scores={k: v[chosen] for k, v in self.live_scores.items()},
             probed=self.probed and [self.probed[i] for i in chosen],

@@ -1,16 +1,21 @@
-"""Data, plans and records as JSON types and plain arrays, and back. X is left out."""
+"""Data, plans and records as JSON types and plain arrays, and back. X is left out.
+
+To store one more attribute, add a line to `_DATA_FIELDS`, `_PLAN_FIELDS` or
+`_RECORD_FIELDS`. A file that lacks it gets the attribute's default.
+"""
 
 import datetime
 import decimal
 import uuid
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._splits import Dataset, Plan, design_named, offsets_of
+from .._utils._note import Note, as_note
 from .._utils._validation import warn
-from ._batch import RESPONSES
+from ._batch import RESPONSES, PredictionBatch
 from ._record import PredictionRecord
 
 Stored = dict[str, Any]
@@ -55,6 +60,78 @@ def _restore_label(stored: Any) -> Any:
     return _LABEL_TYPES[tag][2](value)
 
 
+class Field(NamedTuple):
+    """How an optional attribute is stored and restored. None is stored as None."""
+
+    store: Callable[[Any], Any]
+    restore: Callable[[Any], Any]
+
+
+def store_fields(holder: Any, fields: dict[str, Field]) -> Stored:
+    values = {name: getattr(holder, name) for name in fields}
+    return {k: None if v is None else fields[k].store(v) for k, v in values.items()}
+
+
+def restore_fields(stored: Stored, fields: dict[str, Field]) -> dict[str, Any]:
+    """The constructor's arguments for those of the fields that the file has."""
+    present = [name for name in fields if stored.get(name) is not None]
+    return {name: fields[name].restore(stored[name]) for name in present}
+
+
+def _store_note(text: str) -> Stored:
+    note = as_note(text)
+    parts = {"code": note.code, "severity": note.severity, "message": note.message}
+    return parts | {"subjects": list(note.subjects), "was_raised": note.was_raised}
+
+
+def _restore_note(stored: Stored | str) -> Note:
+    if isinstance(stored, str):  # version 1
+        return as_note(stored)
+    require(stored["severity"] in ("info", "warning"), "a note's severity")
+    subjects = tuple(stored["subjects"])
+    text = stored["message"]
+    return Note(**stored | {"subjects": subjects, "fields": {"text": text}})
+
+
+def _store_batch(batch: PredictionBatch) -> Stored:
+    responses = {k: _store_response(v) for k, v in batch.responses.items()}
+    return {"rows": batch.rows, "offsets": batch.offsets, "responses": responses}
+
+
+def _restore_batch(stored: Stored) -> PredictionBatch:
+    responses = {k: _restore_response(v) for k, v in stored["responses"].items()}
+    return PredictionBatch(stored["rows"], stored["offsets"], responses)
+
+
+TEXT, FLAG, NUMBER = Field(str, str), Field(bool, bool), Field(float, float)
+TUPLE = Field(list, tuple)
+NOTES = Field(
+    lambda notes: list(map(_store_note, notes)),
+    lambda stored: tuple(map(_restore_note, stored)),
+)
+
+_DATA_FIELDS = {
+    "pos_label": Field(_store_label, _restore_label),
+    "groups_are_ordered": FLAG,
+    "groups_are_duplicates": FLAG,
+    "output_names": TUPLE,
+    "quantiles": TUPLE,
+    "notes": NOTES,
+}
+_PLAN_FIELDS = {
+    "notes": NOTES,
+    "is_default": FLAG,
+    "adjustment": TEXT,
+    "timeless_design": Field(lambda design: design.name, design_named),
+}
+_RECORD_FIELDS = {
+    "training_sample": Field(_store_batch, _restore_batch),
+    "n_fits": Field(int, int),
+    "path": TEXT,
+    "path_reason": TEXT,
+}
+
+
 def store_data(data: Dataset) -> Stored:
     groups = None
     if data.groups is not None and data.group_codes is not None:
@@ -77,7 +154,8 @@ def store_data(data: Dataset) -> Stored:
         "y": y,
         "groups": groups,
         "sample_weight": data.sample_weight,
-        "pos_label": _store_label(data.pos_label),
+        "index_digest": data.index_digest,
+        **store_fields(data, _DATA_FIELDS),
     }
 
 
@@ -94,8 +172,13 @@ def restore_data(stored: Stored) -> Dataset:
         groups = names[group_codes]
     weights = stored["sample_weight"]
     for column in (groups, weights):
-        _require(column is None or column.shape == y.shape[:1], "a column's length")
-    return Dataset(
+        require(column is None or column.shape == y.shape[:1], "a column's length")
+    is_usable = weights is None or (np.isfinite(weights) & (weights >= 0)).all()
+    require(bool(is_usable), "a weight")
+    is_coded = classes is not None or y.ndim > 1
+    require(is_coded or task != "classifier", "the classes")
+    require(task != "regressor" or y.dtype.kind == "f", "the type of the target")
+    data = Dataset(
         X=None,
         given_y=y,
         y=y,
@@ -105,8 +188,16 @@ def restore_data(stored: Stored) -> Dataset:
         groups=groups,
         group_codes=group_codes,
         sample_weight=weights,
-        pos_label=_restore_label(stored["pos_label"]),
+        index=stored.get("index_digest"),
+        **restore_fields(stored, _DATA_FIELDS),
     )
+    if classes is not None:
+        labels = classes.tolist()
+        require(len(set(labels)) == len(labels), "a class that is listed twice")
+        require(data.pos_label in (None, *labels), "the positive class")
+    names = data.output_names
+    require(names is None or y.shape[1:] == (len(names),), "the outputs' names")
+    return data
 
 
 def store_plan(plan: Plan) -> Stored:
@@ -126,11 +217,8 @@ def store_plan(plan: Plan) -> Stored:
         "repeat": plan.repeat,
         "fold": plan.fold,
         "numbers": plan.numbers,
-        "notes": list(plan.notes),
-        "is_default": plan.is_default,
-        "adjustment": plan.adjustment,
         "times": plan.times,
-        "timeless_design": plan.timeless_design and plan.timeless_design.name,
+        **store_fields(plan, _PLAN_FIELDS),
     }
 
 
@@ -143,24 +231,38 @@ def restore_plan(stored: Stored, data: Dataset) -> Plan:
         trains = tuple(sets.pop() if listed else None for listed in trains["listed"])
     labels = {name: stored[name] for name in ("repeat", "fold", "numbers")}
     for values in (*labels.values(), trains, draws):
-        _require(values is None or len(values) == len(offsets) - 1, "the splits' count")
-    _require(draws is None or draws.shape[1:] == (n_samples,), "the resamples' size")
-    times, timeless = stored["times"], stored["timeless_design"]
-    _require(times is None or times.shape == (n_samples,), "the number of times")
-    return Plan(
+        require(values is None or len(values) == len(offsets) - 1, "the splits' count")
+    require(draws is None or draws.shape[1:] == (n_samples,), "the resamples' size")
+    times = stored["times"]
+    require(times is None or times.shape == (n_samples,), "the number of times")
+    plan = Plan(
         design=design_named(stored["design"]),
         n_samples=n_samples,
         test_rows=test_rows,
         offsets=offsets,
         trains=trains,
         draws=draws,
-        notes=tuple(stored["notes"]),
-        is_default=stored["is_default"],
-        adjustment=stored.get("adjustment", ""),
         times=times,
-        timeless_design=timeless and design_named(timeless),
         **labels,
+        **restore_fields(stored, _PLAN_FIELDS),
     )
+    require(_follows_its_design(plan), f"the design {plan.design.name!r}")
+    return plan
+
+
+def _follows_its_design(plan: Plan) -> bool:
+    """Whether the splits have the properties on which the design's intervals rely."""
+    design = plan.design
+    if (np.diff(plan.repeat) < 0).any() or (design.ordered and plan.times is None):
+        return False
+    if design.one_row_out and plan.test_sizes.max() > 1:
+        return False
+    if design.resamples and plan.complementary:
+        return False
+    if not design.partitions:
+        return True
+    tests = plan.repeat[plan.split_of_row].astype(np.int64) * plan.n_samples
+    return bool(np.diff(np.sort(tests + plan.test_rows)).all())
 
 
 def store_record(record: PredictionRecord) -> Stored:
@@ -171,31 +273,47 @@ def store_record(record: PredictionRecord) -> Stored:
         "all_rows": record.all_rows,
         "errors": {str(split): text for split, text in record.errors.items()},
         "fit_times": record.fit_times,
-        "n_fits": record.n_fits,
-        "path": record.path,
-        "path_reason": record.path_reason,
+        **store_fields(record, _RECORD_FIELDS),
     }
 
 
 def restore_record(stored: Stored, data: Dataset, plan: Plan) -> PredictionRecord:
     responses = {k: _restore_response(v) for k, v in stored["responses"].items()}
-    n_entries = plan.entry_offsets(stored["all_rows"])[-1]
-    for method, values in responses.items():
-        _require(method in RESPONSES and len(values) == n_entries, "a model's length")
-    if data.classes is not None and "predict" in responses:
-        _require_positions(responses["predict"], len(data.classes))
-    return PredictionRecord(
+    _check_responses(responses, plan.entry_offsets(stored["all_rows"])[-1], data)
+    errors = {int(split): text for split, text in stored["errors"].items()}
+    require(all(0 <= split < len(plan) for split in errors), "a failed split's number")
+    require(stored["fit_times"].shape == (len(plan),), "the number of fit times")
+    require(isinstance(stored["name"], str), "a model's name")
+    record = PredictionRecord(
         name=stored["name"],
         data=data,
         plan=plan,
         responses=responses,
         all_rows=stored["all_rows"],
-        errors={int(split): text for split, text in stored["errors"].items()},
+        errors=errors,
         fit_times=stored["fit_times"],
-        n_fits=stored["n_fits"],
-        path=stored["path"],
-        path_reason=stored["path_reason"],
+        **restore_fields(stored, _RECORD_FIELDS),
     )
+    if (sample := record.training_sample) is not None:
+        _restore_sets(vars(sample), data.n_samples)
+        _check_responses(sample.responses, len(sample.rows), data)
+        is_matched = len(sample) == len(plan) and {*sample.responses} == {*responses}
+        require(is_matched, "the training sample")
+    return record
+
+
+def _check_responses(
+    responses: dict[str, np.ndarray], n_entries: int, data: Dataset
+) -> None:
+    for method, values in responses.items():
+        require(method in RESPONSES and len(values) == n_entries, "a model's length")
+    if data.classes is None:
+        return
+    if "predict" in responses:
+        _require_positions(responses["predict"], len(data.classes))
+    if "predict_proba" in responses:
+        columns = responses["predict_proba"].shape[1:]
+        require(columns == data.classes.shape, "the number of probabilities in a row")
 
 
 def _store_response(values: np.ndarray) -> Any:
@@ -234,15 +352,16 @@ def _restore_sets(stored: Stored, n_samples: int) -> tuple[np.ndarray, np.ndarra
     rows, offsets = stored["rows"], stored["offsets"]
     _require_positions(rows, n_samples)
     in_order = offsets[0] == 0 and (np.diff(offsets) >= 0).all()
-    _require(in_order and offsets[-1] == len(rows), "the sizes of the splits")
+    require(in_order and offsets[-1] == len(rows), "the sizes of the splits")
     return rows, offsets
 
 
 def _require_positions(values: np.ndarray, count: int) -> None:
     within = values.dtype.kind in "iu" and ((values >= 0) & (values < count)).all()
-    _require(bool(within), "a row's or a label's number")
+    require(bool(within), "a row's or a label's number")
 
 
-def _require(holds: bool, what: str) -> None:
+def require(holds: bool, what: str) -> None:
+    """Refuse a file that contradicts itself; `read_archive` reports it as damaged."""
     if not holds:
         raise ValueError(f"{what} does not fit the rest")

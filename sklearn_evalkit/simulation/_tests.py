@@ -333,7 +333,10 @@ class _Comparisons:
                 own = plans_of(test, entry.get("cv"))
                 for plan in own:
                     if plan not in records:
-                        jobs = [Job(*side, plan, seed) for side in sides]
+                        jobs = [
+                            Job(*side, plan, seed, training_sample=True)
+                            for side in sides
+                        ]
                         records[plan] = run(jobs, shortcuts=self.shortcuts)
             except ValueError as refusal:
                 trial |= {(metric.name, name): str(refusal) for metric in metrics}
