@@ -75,7 +75,7 @@ class Job:
 
     @cached_property
     def sampled_rows(self) -> list[np.ndarray]:
-        """For each split, the training rows that it predicts; empty without a sample."""
+        """The training rows that each split predicts; [] if there is no sample."""
         mask, plan, none = self.sample_mask, self.plan, np.empty(0, dtype=np.intp)
         if mask is None:
             return []

@@ -5,6 +5,7 @@ to the variance of a cross-validated score. See ``_uncertainty/_training_effect.
 """
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -56,12 +57,12 @@ def with_sample_tested(plan: Plan, samples: list[np.ndarray]) -> Plan:
 def separate(
     responses: Responses, plan: Plan, samples: list[np.ndarray]
 ) -> tuple[Responses, list[Responses]]:
-    """Cut the responses to `with_sample_tested` into the test rows' and each sample's."""
+    """Undo `with_sample_tested`: the test rows' responses, and each sample's."""
     sizes = np.column_stack([plan.test_sizes, [len(rows) for rows in samples]])
     edges = offsets_of(sizes.ravel()).tolist()
     parts = [
         {name: values[start:stop] for name, values in responses.items()}
-        for start, stop in zip(edges, edges[1:], strict=False)
+        for start, stop in pairwise(edges)
     ]
     return _concatenate(parts[::2]), parts[1::2]
 

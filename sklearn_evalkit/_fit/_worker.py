@@ -31,7 +31,8 @@ from ._whole_units import OuterUnits
 class Outcome:
     """What one split brings back. `live_scores` is keyed by (metric, rows scored).
 
-    `sample` holds the responses on the training sample. `path` names the shortcuts taken, and `reason` says why another was not.
+    `sample` holds the responses on the training sample. `path` names the shortcuts
+    taken, and `reason` says why another was not.
     """
 
     responses: dict[str, np.ndarray] = field(default_factory=dict)

@@ -204,8 +204,8 @@ def npy_header(shape):
     [
         (
             "evalkit.json",
-            lambda text: json.dumps(json.loads(text) | {"version": 2}),
-            "newer format version 2",
+            lambda text: json.dumps(json.loads(text) | {"version": 3}),
+            "newer format version 3",
         ),
         ("evalkit.json", lambda _: '{"format": "other"}', "not a saved"),
         ("evalkit.json", lambda text: text[:-5], "damaged"),
@@ -219,6 +219,31 @@ def npy_header(shape):
 def test_an_edited_file_is_refused_by_cause(member, change, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         Evaluation.load(edited(tmp_path, member, change, zipfile.ZIP_DEFLATED))
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        ("models/1/record/name", "lda"),
+        ("models/0/record/errors", {"-1": "no such split"}),
+        ("data/pos_label", "unknown"),
+        ("data/task", "regressor"),
+        ("data/output_names", ["a", "b"]),
+        ("plan/design", "loo"),
+        ("plan/design", "forward"),
+    ],
+)
+def test_a_file_that_contradicts_itself_is_damaged(place, value, tmp_path):
+    def change(text):
+        node = manifest = json.loads(text)
+        *parents, last = place.split("/")
+        for key in parents:
+            node = node[int(key) if key.isdigit() else key]
+        node[last] = value
+        return json.dumps(manifest)
+
+    with pytest.raises(ValueError, match="damaged"):
+        Evaluation.load(edited(tmp_path, "evalkit.json", change))
 
 
 def test_foreign_and_truncated_files_are_told_apart(tmp_path):
