@@ -8,7 +8,7 @@ import numpy as np
 from .. import stats
 from .._predictions import Metric, PredictionBatch
 from .._splits import Dataset, Plan
-from .._uncertainty import HeldOutScore, is_cheap, too_few_groups
+from .._uncertainty import HeldOutScore, independent_units, is_cheap
 from ..stats._test_result import HypothesisTestResult
 from ._scores import Pair
 
@@ -30,7 +30,7 @@ def default_test(pair: Pair) -> str | None:
     rows, grouped = plan.test_rows, _has_groups(metric.data)
     weights = None if metric.weights is None else metric.weights[rows]
     sizes = np.bincount(metric.data.units.of_row[rows], weights)
-    if grouped and too_few_groups(sizes, np.nan) is not None:
+    if independent_units(plan, metric.data).too_few(sizes):
         return None
     is_auc = _passes(check_delong, metric, plan)
     if is_auc and not grouped:
@@ -39,7 +39,7 @@ def default_test(pair: Pair) -> str | None:
     is_merged = metric.pointwise or metric.reads_labels
     if len(rows) > _MANY_ROWS and is_cheap(metric) and not (is_merged or is_auc):
         return None
-    effective = pair.resamples.units.effective_count
+    effective = pair.resamples.df + 1
     # Obuchowski's test counts the groups, however few of them hold the rows.
     if is_auc and effective >= min(_FEW_GROUPS, np.count_nonzero(sizes) / 2):
         return "delong"

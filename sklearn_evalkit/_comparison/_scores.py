@@ -133,8 +133,8 @@ class Pair:
     def resamples(self) -> PairedResamples:
         """Only on one test set."""
         return PairedResamples(
-            (self.a.metric, self.a.record.predictions()),
-            (self.b.metric, self.b.record.predictions()),
+            (self.a.metric, self.a.record),
+            (self.b.metric, self.b.record),
             difference=float(self.differences[0]),
             scale=float(np.abs(self.scores).max()),
             seed=self.a.seed,

@@ -14,6 +14,7 @@ from .._estimation._base import PlannedMethod
 from .._estimation._result import ErrorEstimateResult
 from .._predictions import Metric, PredictionBatch, Predictions
 from .._uncertainty import Estimate, Given, Transform, allow_for_few_errors
+from .._uncertainty._reweighting import score_counts
 from .._utils._result import ConfidenceInterval, format_number
 from .._utils._warnings import capture_warnings
 from ..stats._one_model._bootstrap_error import point632_error, point632_plus_error
@@ -24,7 +25,6 @@ from ..stats._one_model._selection_bias import (
 )
 from ..stats._one_model._test_set_intervals import percentile_bounds
 from ..stats._resampler import Resampler, merge_lone_units
-from ._resampling import resampled_scores
 
 _N_RESAMPLES, _N_COSTLY_RESAMPLES = 1000, 200
 _MANY_UNITS = 20_000
@@ -149,7 +149,8 @@ class Correction:
             try:
                 # What a metric says of a resample tells nothing of the user's data.
                 with capture_warnings():
-                    return resampled_scores(metric, predictions, counts, self.units)
+                    columns = self.units[predictions.rows]
+                    return score_counts(metric, predictions, counts, columns)
             except Exception as error:  # a scorer's failure here must not cost the fits
                 cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
                 self.obstacles[position] = (

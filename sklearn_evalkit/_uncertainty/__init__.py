@@ -8,7 +8,6 @@ Intervals, tests, margins, posteriors and the one-standard-error band are all re
 an `Estimate`, so they cannot disagree. Nothing here fits a model or warns.
 """
 
-from ._adaptive_t import too_few_groups
 from ._averaging import (
     Average,
     has_groups,
@@ -34,9 +33,11 @@ from ._published import (
     nested_cv,
     wald,
 )
+from ._resampler import Resamples
 from ._small_samples import allow_for_few_errors, small_class_cautions
 from ._test_set import on_test_set
 from ._transforms import Given, Transform
+from ._units import independent_units
 
 __all__ = [
     "Average",
@@ -45,6 +46,7 @@ __all__ = [
     "Given",
     "HeldOutScore",
     "PairedResamples",
+    "Resamples",
     "Transform",
     "allow_for_few_errors",
     "conservative_t",
@@ -52,6 +54,7 @@ __all__ = [
     "corrected_t",
     "from_split_scores",
     "has_groups",
+    "independent_units",
     "infer",
     "infer_contributions",
     "is_cheap",
@@ -64,7 +67,6 @@ __all__ = [
     "pools_ranks",
     "should_pool",
     "small_class_cautions",
-    "too_few_groups",
     "undefined_notes",
     "unscorable",
     "wald",

@@ -8,9 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._notes import as_warning
 from .._predictions import Metric
-from .._utils._result import format_count
 from ..stats._one_model._resampling_intervals import EXPECTED_SCORE
 from ..stats._one_model._test_set_intervals import THIS_MODEL
 from ..stats._two_models._adaptive import variance_terms
@@ -18,7 +16,7 @@ from ._contributions import Contributions
 from ._estimate import Estimate, no_interval
 from ._transforms import Hall, Transform, Wilson, on_scale
 
-_FEWEST_GROUPS, _FEW_GROUPS = 3, 5
+_FEW_GROUPS = 5
 _SMALL_SAMPLE = 6.0
 # From this skewness of the estimate on, its variance is at least that many times the
 # rows' own: a sample of skewed losses has usually missed the worst ones.
@@ -76,26 +74,6 @@ def effective_count(weights: np.ndarray) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) * (1 + 1e-9)
 
 
-def too_few_groups(weights: np.ndarray, estimate: float) -> Estimate | None:
-    """The answer if the groups, which have these weights, allow no interval."""
-    count, effective = int(np.count_nonzero(weights)), effective_count(weights)
-    if effective >= _FEWEST_GROUPS:
-        return None
-    cause, fix = format_count(count, "group"), "Add groups"
-    if count >= _FEWEST_GROUPS:
-        cause += (
-            f", so unequal in size that they count as {math.floor(10 * effective) / 10}"
-        )
-        fix = (
-            'Add groups, or count each once, as an evaluation\'s estimand="groups" does'
-        )
-    caution = (
-        f"No interval and no test: the score rests on {cause}, and {_FEWEST_GROUPS} "
-        f"are needed to tell how groups vary. {fix}."
-    )
-    return Estimate(estimate=estimate, notes=(as_warning(caution),))
-
-
 def _is_guessing(parts: Contributions) -> bool:
     """Whether one model agrees with the truth hardly more often than by chance.
 
@@ -117,8 +95,6 @@ def _of_groups(
     """The jackknife over groups, which charges a large group for its leverage."""
     groups = parts.data.units.of_row[parts.rows]
     weights = np.bincount(groups, parts.weights)
-    if (refusal := too_few_groups(weights, parts.estimate)) is not None:
-        return refusal
     by_weight = effective_count(weights)
     by_size = effective_count(
         np.bincount(parts.data.units.of_row[np.unique(parts.rows)])

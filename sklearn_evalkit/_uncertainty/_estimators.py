@@ -1,4 +1,4 @@
-"""The table of variance estimators, and the way from records to one of them."""
+"""A model's held-out score with its uncertainty, alone or against another's."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,11 +9,9 @@ import numpy as np
 from .._predictions import Metric, PredictionRecord
 from .._splits import FORWARD
 from .._utils._result import format_number
-from ._adaptive_t import resampled
 from ._averaging import Average
 from ._blocks import (
     LOOKS_LIKE_A_SERIES,
-    blocks,
     errors_show_dependence,
     shows_dependence,
 )
@@ -22,14 +20,9 @@ from ._estimate import Estimate, no_interval
 from ._fold_scores import NO_DESIGN, TOO_FEW_SPLITS, from_split_scores
 from ._small_samples import allow_for_few_errors, fewest_of_a_class, lone_tree_cautions
 from ._test_set import on_test_set
+from ._units import independent_units
 
 _ENOUGH_TESTS_OF_A_ROW, _FEW_PREDICTIONS = 15, 2**18
-
-# A design names its row, in its `variance`.
-VARIANCE_ESTIMATORS: dict[str, Callable[[Contributions], Estimate]] = {
-    "resampled": resampled,
-    "blocks": blocks,
-}
 
 
 def infer(
@@ -44,10 +37,10 @@ def infer(
 
 
 def infer_contributions(parts: Contributions) -> Estimate:
-    """Apply the variance estimator of the plan's design."""
-    if (name := parts.plan.design.variance) is None:
+    """Apply the variance rule of the independent unit."""
+    if parts.plan.design.variance is None:
         return no_interval(NO_DESIGN, parts.estimate)
-    return VARIANCE_ESTIMATORS[name](parts)
+    return independent_units(parts.plan, parts.data).estimate(parts)
 
 
 def _thinned(average: Average) -> Average:

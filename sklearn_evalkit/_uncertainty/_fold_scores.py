@@ -9,10 +9,11 @@ from .._splits import Plan
 from ..stats._interval_result import Bounds
 from ..stats._one_model._resampling_intervals import EXPECTED_SCORE
 from ..stats._standard_errors import corrected_standard_error
-from ._adaptive_t import effective_count, too_few_groups
+from ._adaptive_t import effective_count
 from ._averaging import has_groups
 from ._blocks import blocks_of_splits
 from ._estimate import Estimate, no_interval
+from ._units import independent_units
 
 TOO_FEW_SPLITS = "fewer than 2 splits have a score."
 NO_DESIGN = (
@@ -61,6 +62,6 @@ def from_split_scores(
     shares = np.bincount(
         metric.data.units.of_row[plan.test_rows], 1 / plan.test_sizes[plan.split_of_row]
     )
-    return too_few_groups(shares, estimate) or replace(
-        found, df=round(min(len(scores), effective_count(shares)) - 1, 6)
-    )
+    if (note := independent_units(plan, metric.data).too_few(shares)) is not None:
+        return Estimate(estimate=estimate, notes=(note,))
+    return replace(found, df=round(min(len(scores), effective_count(shares)) - 1, 6))

@@ -7,11 +7,12 @@ import numpy as np
 
 from .._predictions import Metric, PredictionBatch, PredictionRecord
 from .._utils._warnings import capture_warnings
+from ._reweighting import score_counts
 
 # A metric without a formula is called once for each unit or block, in each repeat.
 _MOST_CALLS = 600
 _MOST_CLASSES = 10
-_N_BLOCKS = 100
+_MOST_UNITS, _N_BLOCKS = 200, 100
 
 
 class Influence(NamedTuple):
@@ -124,13 +125,21 @@ def pseudo_values_of_blocks(
     metric: Metric, sample: PredictionBatch, blocks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """That of each entry's block, and the metric without each block."""
-    present, block = np.unique(blocks, return_inverse=True)
-    without = np.array(
-        [_score(metric, sample, block != b) for b in range(len(present))]
-    )
+    block = np.unique(blocks, return_inverse=True)[1]
+    without = leave_blocks_out(metric, sample, block)
     return _pseudo_values(without, np.bincount(block, _weights(metric, sample)))[
         block
     ], without
+
+
+def leave_blocks_out(
+    metric: Metric, sample: PredictionBatch, block: np.ndarray
+) -> np.ndarray:
+    """The metric without each block of entries in turn; NaN where it is undefined."""
+    n_blocks = int(block.max()) + 1
+    if metric.formula is None:
+        return np.array([_score(metric, sample, block != b) for b in range(n_blocks)])
+    return score_counts(metric, sample.take(slice(None)), 1 - np.eye(n_blocks), block)
 
 
 def _draw_blocks(
@@ -141,8 +150,9 @@ def _draw_blocks(
 ) -> tuple[np.ndarray, int]:
     """Each row's block, and the number of repeats in which no block is split."""
     units = metric.data.units
-    n_repeats = min(len(samples), _MOST_CALLS // units.count)
-    if units.count <= _N_BLOCKS or n_repeats >= 2:
+    n_units = np.count_nonzero(np.bincount(units.of_row[rows]))
+    n_repeats = min(len(samples), _MOST_CALLS // n_units)
+    if n_units <= _MOST_UNITS or n_repeats >= 2:
         return units.of_row, max(n_repeats, 1)
     shuffled = np.random.default_rng(0).permutation(units.count)[units.of_row]
     folds = np.zeros((2, len(shuffled)), dtype=np.intp)

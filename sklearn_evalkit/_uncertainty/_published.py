@@ -23,6 +23,7 @@ from ..stats._standard_errors import (
 from ._averaging import Average
 from ._estimate import Estimate, no_interval
 from ._fold_scores import TOO_FEW_SPLITS
+from ._jackknife import leave_blocks_out
 
 _N_JACKKNIFE_BLOCKS = 30
 # A share of the variance that would widen an interval by less than 5%.
@@ -152,9 +153,8 @@ def _pooled_t(average: Average, seed: int) -> Estimate:
     else:
         n_blocks = min(metric.data.units.count, _N_JACKKNIFE_BLOCKS)
         blocks = metric.data.units.draw_folds(n_blocks, np.random.default_rng(seed))
-        kept = blocks[tested.rows] != np.arange(n_blocks)[:, None]
         # The jackknife's pseudo-values, but for a shift and a sign.
-        values = (n_blocks - 1) * metric.score_reweighted(tested, kept)
+        values = (n_blocks - 1) * leave_blocks_out(metric, tested, blocks[tested.rows])
     if len(values) < 2 or not np.isfinite(values).all():
         return no_interval(f"too few rows, or too few of a class, for {metric.name}.")
     n_folds = average.record.plan.n_folds

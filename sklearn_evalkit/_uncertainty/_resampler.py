@@ -1,125 +1,190 @@
-"""Bootstrap resamples of the units of one test set."""
+"""Bootstrap resamples of the independent units that were tested.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+One set of rules serves a test set, a pair of models and the correction of a search:
+
+- All the predictions for one unit are drawn together.
+- Rows are drawn within their classes only if a metric needs a class that is rare.
+- Many units are dealt at random into fewer, which are as independent.
+- A resample on which a metric is undefined gives NaN, and is left out.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from .._predictions import Metric, PredictionBatch
+from .._predictions import Metric, PredictionBatch, PredictionRecord
 from ..stats._auc import tie_levels
-from ..stats._one_model._test_set_intervals import (
-    jackknife_acceleration,
-)
 from ..stats._resampler import draw_cells
+from ._averaging import Average
+from ._contributions import Contributions
+from ._reweighting import score_counts
 
-_BLOCK_COUNTS = 2**17
-_MAX_EXACT_JACKKNIFE = 500
-_N_JACKKNIFE_BLOCKS = 100
-RARE_CLASS = 10
+Scored = tuple[Metric, PredictionBatch]
+Scorer = Callable[[np.ndarray], np.ndarray]
+
+_RARE_CLASS = 10
+_MAX_COLUMNS = 5000
+_BLOCK_COUNTS = 2**21
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Cells:
-    """The units of a test set, with those that the metric cannot tell apart merged.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Resamples:
+    """Each resample is a line of counts, with a column for each unit.
 
-    A resample is a count for each cell, and entry i of `predictions` is in cell
-    ``of_entry[i]``. Without groups there is one entry for each cell.
+    A column stands for `sizes` units that are alike. It is then scored on one of their
+    rows, which `kept` marks. Each of `strata` lists columns that are drawn together.
     """
 
-    predictions: PredictionBatch
+    column_of_row: np.ndarray
     sizes: np.ndarray
-    strata: list[np.ndarray | slice]
-    of_entry: np.ndarray | slice
+    strata: list[np.ndarray]
+    n_resamples: int
+    seed: int
+    kept: np.ndarray | None = None
 
     @classmethod
-    def of(cls, metric: Metric, predictions: PredictionBatch) -> "Cells":
-        data, rows, every = metric.data, predictions.rows, slice(None)
-        if data.group_codes is not None:
-            units, n_units = tie_levels(data.group_codes[rows])
-            return cls(predictions, np.ones(n_units, dtype=np.intp), [every], units)
-        keys = _cell_keys(metric, predictions)
-        _, first, sizes = np.unique(keys, return_index=True, return_counts=True)
-        strata: list[np.ndarray | slice] = [every]
-        if metric.needs_every_class:
-            classes, n_classes = tie_levels(data.targets[rows[first]])
-            # Otherwise a rare class would be missing from many resamples.
-            if np.bincount(classes, sizes).min() < RARE_CLASS:
-                strata = [np.flatnonzero(classes == c) for c in range(n_classes)]
-        return cls(predictions.take(first), sizes, strata, every)
+    def of_units(
+        cls,
+        unit_of_row: np.ndarray,
+        rows: np.ndarray,
+        metrics: Sequence[Metric],
+        n_resamples: int,
+        seed: int,
+        alike: Sequence[Scored] = (),
+    ) -> "Resamples":
+        """Resample the units of the distinct `rows`.
 
-    def score(self, metric: Metric, counts: np.ndarray) -> np.ndarray:
-        return score_counts(metric, self.predictions, counts, self.of_entry)
+        Rows that none of the predictions in `alike` can tell apart share a column.
+        """
+        columns, n_units = tie_levels(unit_of_row[rows])
+        are_rows = n_units == len(rows)
+        classes = np.zeros(len(rows), dtype=np.intp)
+        if are_rows and any(metric.needs_every_class for metric in metrics):
+            codes = tie_levels(metrics[0].data.targets[rows])[0]
+            if np.bincount(codes).min() < _RARE_CLASS:
+                classes = codes
+        cells = _cells(alike, rows) if are_rows and alike else None
+        is_merged = cells is not None and cells.max() < min(_MAX_COLUMNS, n_units - 1)
+        if cells is not None and is_merged:
+            columns = cells
+        elif n_units > _MAX_COLUMNS:
+            dealt = _stream(seed, 1).permutation(n_units)[columns] % _MAX_COLUMNS
+            columns = tie_levels(classes * _MAX_COLUMNS + dealt)[0]
+        _, first, sizes = np.unique(columns, return_index=True, return_counts=True)
+        column_of_row = np.zeros(len(unit_of_row), dtype=np.intp)
+        column_of_row[rows] = columns
+        order = np.argsort(classes[first], kind="stable")
+        return cls(
+            column_of_row=column_of_row,
+            sizes=sizes if is_merged else np.ones_like(sizes),
+            strata=np.split(order, np.bincount(classes[first]).cumsum()[:-1]),
+            n_resamples=n_resamples,
+            seed=seed,
+            kept=np.isin(np.arange(len(unit_of_row)), rows[first])
+            if is_merged
+            else None,
+        )
 
-    def resamples(
-        self, n_resamples: int, rng: np.random.Generator
-    ) -> Iterator[np.ndarray]:
-        """Blocks of resamples, small enough to stay in the cache."""
-        step = max(16, _BLOCK_COUNTS // len(self.predictions.rows))
-        for start in range(0, n_resamples, step):
-            counts = np.empty((min(step, n_resamples - start), len(self.sizes)))
-            for cells in self.strata:
-                counts[:, cells] = draw_cells(self.sizes[cells], len(counts), rng)
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How often each resample draws each column, as (n_resamples, n_columns)."""
+        return np.concatenate(list(self._draw()))
+
+    def scorer(
+        self, metric: Metric, record: PredictionRecord, *, pooled: bool = False
+    ) -> Scorer:
+        """The function from lines of counts to the record's score under each.
+
+        An AUC compares rows within each test set or, if `pooled`, within each repeat.
+        """
+        predictions = record.predictions()
+        if pooled:
+            offsets = record.plan.offsets[:: record.plan.n_folds]
+            predictions = replace(predictions, offsets=offsets)
+        predictions, columns = self.entries(predictions)
+        return partial(score_counts, metric, predictions, columns=columns)
+
+    def scores(self, metric: Metric, record: PredictionRecord) -> np.ndarray:
+        """The record's score on each resample, without holding all their counts."""
+        score = self.scorer(metric, record)
+        return np.concatenate([score(counts) for counts in self._draw()])
+
+    def entries(
+        self, predictions: PredictionBatch
+    ) -> tuple[PredictionBatch, np.ndarray]:
+        """The predictions that stand for the columns, and the column of each."""
+        if self.kept is not None:
+            predictions = predictions.take(self.kept[predictions.rows])
+        return predictions, self.column_of_row[predictions.rows]
+
+    def block_sizes(self, n_lines: int) -> Iterator[int]:
+        """How many lines of counts to make at a time."""
+        step = max(_BLOCK_COUNTS // len(self.sizes), 1)
+        return (min(step, n_lines - start) for start in range(0, n_lines, step))
+
+    def _draw(self) -> Iterator[np.ndarray]:
+        rng = _stream(self.seed, 2)
+        for size in self.block_sizes(self.n_resamples):
+            counts = np.empty((size, len(self.sizes)))
+            for columns in self.strata:
+                counts[:, columns] = draw_cells(self.sizes[columns], size, rng)
             yield counts
 
-    def acceleration(self, metric: Metric, rng: np.random.Generator) -> float:
-        """BCa's acceleration, leaving out one unit at a time or, of many, a block."""
-        n_cells = len(self.sizes)
-        if n_cells <= _MAX_EXACT_JACKKNIFE:
-            copies = self.sizes
-            left_out = (np.arange(n_cells) == cell for cell in range(n_cells))
-        else:
-            copies = np.ones(_N_JACKKNIFE_BLOCKS, dtype=np.intp)
-            units = rng.permutation(np.repeat(np.arange(n_cells), self.sizes))
-            blocks = np.array_split(units, _N_JACKKNIFE_BLOCKS)
-            left_out = (np.bincount(block, minlength=n_cells) for block in blocks)
-        step = max(16, _BLOCK_COUNTS // len(self.predictions.rows))
-        scores = np.concatenate(
-            [
-                self.score(metric, self.sizes - np.array(list(islice(left_out, step))))
-                for _ in range(0, len(copies), step)
-            ]
+
+class ResamplesOverTime(Resamples):
+    """The columns are blocks of time, scored by their part in each split's score.
+
+    Scoring the rows drawn all together would take a trend across splits for skill.
+    """
+
+    def scorer(
+        self, metric: Metric, record: PredictionRecord, *, pooled: bool = False
+    ) -> Scorer:
+        parts = Contributions.of(Average.of(record, metric))
+        totals, weights = (
+            np.bincount(self.column_of_row[parts.rows], values, len(self.sizes))
+            for values in (parts.deviations, parts.weights)
         )
-        defined = np.isfinite(scores)
-        if not defined.any():
-            return 0.0
-        return jackknife_acceleration(scores[defined], copies[defined])
+
+        def score(counts: np.ndarray) -> np.ndarray:
+            with np.errstate(invalid="ignore"):  # a resample may leave nothing out
+                return parts.estimate + counts @ totals / (counts @ weights)
+
+        return score
 
 
-def score_counts(
-    metric: Metric,
-    predictions: PredictionBatch,
-    counts: np.ndarray,
-    of_entry: Any = slice(None),
-) -> np.ndarray:
-    """The metric under each line of counts; NaN where it is undefined."""
-    lines: np.ndarray | slice = slice(None)
-    if metric.formula is None:
-        # Each line costs a call of the scorer, and on few cells many are equal.
-        counts, inverse = np.unique(counts, axis=0, return_inverse=True)
-        lines = inverse.ravel()
-    counts = counts[:, of_entry]
-    scores = metric.score_reweighted(predictions, counts)
-    if metric.is_predictive_value:
-        # With no row predicted to be of the class it is undefined, and not zero.
-        scores[counts @ metric.trials(predictions) == 0] = np.nan
-    return scores[lines]
+def _stream(seed: int, number: int) -> np.random.Generator:
+    """Another stream than the plan's, whose resamples the same seed would repeat."""
+    return np.random.default_rng([seed, number])
 
 
-def _cell_keys(metric: Metric, predictions: PredictionBatch) -> np.ndarray:
-    """A number for each entry, which those that are alike to the metric share."""
-    classes, distinct = metric.data.classes, np.arange(len(predictions.rows))
+def _cells(alike: Sequence[Scored], rows: np.ndarray) -> np.ndarray | None:
+    """A number for each row, shared by those that are alike to every metric."""
+    keys = np.zeros(len(rows), dtype=np.intp)
+    for metric, predictions in alike:
+        if (own := _cell_keys(metric, predictions)) is None:
+            return None
+        own, n_keys = tie_levels(own[np.argsort(predictions.rows)])
+        keys = keys * n_keys + own
+    _, first, cells = np.unique(keys, return_index=True, return_inverse=True)
+    # In the order of the rows, so that it does not matter which model comes first.
+    return np.argsort(np.argsort(first))[cells]
+
+
+def _cell_keys(metric: Metric, predictions: PredictionBatch) -> np.ndarray | None:
+    classes = metric.data.classes
     if classes is None or metric.params or metric.requires_estimator:
-        return distinct
-    if metric.responses == ("predict",):
-        true, predicted = metric._arrays(predictions)
-        return true * len(classes) + predicted
+        return None
+    if metric.reads_labels:
+        truth = metric.data.targets[predictions.rows].astype(np.int64)
+        return truth * len(classes) + predictions.responses["predict"]
     if not metric.is_auc:
-        return distinct
+        return None
     # The AUC is blind to the order within a run of one class.
     positive, scores = metric.ranked(predictions)
     levels, n_levels = tie_levels(scores)
     share = np.bincount(levels, positive) / np.bincount(levels)
     starts_run = (np.diff(share, prepend=-1) != 0) | ((share > 0) & (share < 1))
-    return positive * n_levels + starts_run.cumsum()[levels]
+    return positive * (n_levels + 1) + starts_run.cumsum()[levels]

@@ -7,20 +7,22 @@ from functools import partial
 import numpy as np
 
 from .._notes import warnings_in
-from .._predictions import Metric, PredictionBatch, PredictionRecord
+from .._notes.intervals import undefined_on_resamples
+from .._predictions import Metric, PredictionRecord
 from ..stats._auc import delong_covariance
 from ..stats._one_model._test_set_intervals import (
     THIS_MODEL,
     bca_bounds,
+    jackknife_acceleration,
     percentile_bounds,
 )
-from ._adaptive_t import has_long_tail, resampled
+from ._adaptive_t import has_long_tail
 from ._averaging import Average
 from ._contributions import Contributions
 from ._estimate import Estimate, no_interval
-from ._resampler import Cells
 from ._small_samples import allow_for_few_errors, fewest_of_a_class
 from ._transforms import Given, Wilson, on_scale
+from ._units import independent_units
 
 _TINY_SAMPLE = 20
 # Beyond this many units, a bootstrap needs no help.
@@ -74,7 +76,7 @@ def on_test_set(
     if found is None and method == "auto":
         found = _from_plain_error(point, record, metric, independent)
     if found is None:
-        found = _bootstrap(point, metric, tested, seed, method, n_resamples)
+        found = _bootstrap(point, metric, record, seed, method, n_resamples)
         if method == "auto" and found.method is not None:
             found = _with_jackknife(found, record, metric)
     return allow_for_few_errors(found, metric, tested, widen=method == "auto")
@@ -94,7 +96,11 @@ def _from_plain_error(
         found = replace(point, standard_error=error, transform=transform, method="Wald")
         return found if math.isinf(df) else replace(found, df=df, method="t")
     parts = Contributions.of(Average.of(record, metric))
-    return resampled(parts) if np.isfinite(parts.values).all() else None
+    return (
+        independent_units(record.plan, metric.data).estimate(parts)
+        if np.isfinite(parts.values).all()
+        else None
+    )
 
 
 def _is_large(record: PredictionRecord, metric: Metric, independent: bool) -> bool:
@@ -109,13 +115,14 @@ def _is_large(record: PredictionRecord, metric: Metric, independent: bool) -> bo
 def _bootstrap(
     point: Estimate,
     metric: Metric,
-    tested: PredictionBatch,
+    record: PredictionRecord,
     seed: int,
     method: str,
     n_resamples: int,
 ) -> Estimate:
-    cells, rng = Cells.of(metric, tested), np.random.default_rng(seed)
-    n_units, noun = int(cells.sizes.sum()), metric.data.units.noun
+    tested, units = record.held_out(), independent_units(record.plan, metric.data)
+    resamples = units.resamples([metric], n_resamples, seed, [(metric, tested)])
+    n_units, noun = int(resamples.sizes.sum()), units.noun
     estimate, classes = point.estimate, metric.data.classes
     if n_units < 2:
         reason = f"the test set has a single {noun}, and 2 are needed."
@@ -124,9 +131,7 @@ def _bootstrap(
         # A class that is only ever predicted is missing from every resample.
         is_whole = len(np.unique(metric.data.targets[tested.rows])) == len(classes)
         metric = replace(metric, needs_every_class=is_whole)
-    scores = np.concatenate(
-        [cells.score(metric, c) for c in cells.resamples(n_resamples, rng)]
-    )
+    scores = resamples.scores(metric, record)
     scores = scores[np.isfinite(scores)]
     n_lost = n_resamples - len(scores)
     lost = f"{metric.name} is undefined on {n_lost} of the {n_resamples} resamples"
@@ -136,13 +141,15 @@ def _bootstrap(
     name = "percentile bootstrap" if method == "percentile" else "BCa bootstrap"
     ends = partial(percentile_bounds, scores)
     if method != "percentile":
-        ends = partial(bca_bounds, estimate, scores, cells.acceleration(metric, rng))
+        ends = partial(bca_bounds, estimate, scores, _acceleration(record, metric))
     found = replace(
         point,
         standard_error=float(scores.std()),
         transform=Given(ends),
         method=name if noun == "row" else f"{name} of groups",
-        notes=(f"{lost}, which are left out.",) if n_lost else (),
+        notes=(undefined_on_resamples(metric.name, n_lost, n_resamples),)
+        if n_lost
+        else (),
     )
     bias = float(scores.mean()) - estimate
     if abs(bias) > _BIASED * found.standard_error > 1e-12 * abs(estimate):
@@ -155,6 +162,13 @@ def _bootstrap(
         f"A bootstrap of only {n_units} {noun}s gives too narrow an interval. Use a "
         "larger test set, or cross-validation."
     )
+
+
+def _acceleration(record: PredictionRecord, metric: Metric) -> float:
+    parts = Contributions.of(Average.of(record, metric))
+    if not np.isfinite(parts.values).all():
+        return 0.0
+    return jackknife_acceleration(-parts.by_unit_and_split()[0])
 
 
 def _allow_for_bias(
@@ -183,7 +197,7 @@ def _with_jackknife(
     parts = Contributions.of(Average.of(record, metric))
     if not np.isfinite(parts.values).all():
         parts = replace(parts, values=0 * parts.weights)  # only the groups' sizes tell
-    floor = resampled(parts)
+    floor = independent_units(record.plan, metric.data).estimate(parts)
     if floor.method is None:
         return floor
     name = "a t over groups" if n_units < len(parts.rows) else "Hall's"

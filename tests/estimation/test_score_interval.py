@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn_evalkit import score_interval, stats
 from sklearn_evalkit._estimation._score_interval import _bind, _read_metric
 from sklearn_evalkit._splits import make_data
-from sklearn_evalkit._uncertainty._resampler import Cells
+from sklearn_evalkit._uncertainty._resampler import Resamples
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.metrics import get_scorer
 from tests.reference import load_csv, load_json
@@ -111,7 +111,9 @@ def mean_square(true, predicted, axis=-1):
     ],
 )
 def test_bootstrap_intervals_match_scipy(method, name, function, data):
-    options = {"method": method, "n_resamples": 6000, "random_state": 0}
+    # The upper end for 60 skewed losses lies far out among the resamples.
+    n_resamples = 40_000 if len(data[0]) == 60 else 6000
+    options = {"method": method, "n_resamples": n_resamples, "random_state": 0}
     expected = bootstrap(data, function, paired=True, **options).confidence_interval
     found = score_interval(*data, metric=name, **options).confidence_interval
     assert found == approx(tuple(expected), abs=0.04 * np.ptp(expected))
@@ -124,8 +126,11 @@ def test_merging_rows_into_cells_keeps_the_auc(values):
     metric, predictions = _bind(
         name, parts, make_data(scores, true, task=None), scores, None
     )
-    cells = Cells.of(metric, predictions)
-    assert cells.score(metric, cells.sizes[None]) == approx(metric.score(predictions))
+    rows = predictions.rows
+    resamples = Resamples.of_units(rows, rows, [metric], 1, 0, [(metric, predictions)])
+    merged, columns = resamples.entries(predictions)
+    found = metric.score_reweighted(merged, resamples.sizes[None, columns])
+    assert found == approx(metric.score(predictions))
 
 
 @pytest.mark.parametrize(

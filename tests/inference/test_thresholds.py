@@ -12,11 +12,11 @@ from sklearn_evalkit._uncertainty import (
     Estimate,
     HeldOutScore,
     from_split_scores,
+    independent_units,
     is_much_narrower,
     small_class_cautions,
 )
 from sklearn_evalkit._uncertainty._adaptive_t import _is_guessing
-from sklearn_evalkit._uncertainty._resampler import Cells
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn_evalkit.exceptions.ReliabilityWarning"
@@ -125,9 +125,10 @@ def test_a_class_of_under_ten_rows_is_cautioned_and_kept_in_resamples(n_rare, is
     record = given(y, np.arange(40) % 2)["a"]
     (metric,) = record.bind("ber")
     assert bool(small_class_cautions(metric)) == is_rare
-    cells = Cells.of(metric, record.held_out())
-    (counts,) = cells.resamples(20, np.random.default_rng(0))
-    assert (counts @ y[cells.predictions.rows] == n_rare).all() == is_rare
+    counts = (
+        independent_units(record.plan, metric.data).resamples([metric], 20, 0).counts
+    )
+    assert (counts @ y == n_rare).all() == is_rare
 
 
 def test_rows_that_move_wholly_with_their_fold_reach_the_largest_factor():

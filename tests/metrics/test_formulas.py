@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from sklearn import metrics as skm
 
 from sklearn_evalkit._predictions import PredictionBatch, Replay, resolve_metrics
-from sklearn_evalkit._selection._resampling import resampled_scores
 from sklearn_evalkit._splits import make_data
+from sklearn_evalkit._uncertainty._reweighting import score_counts
 from sklearn_evalkit.metrics import get_scorer
 
 N = 18
@@ -81,13 +81,14 @@ def test_leave_one_out_equals_scoring_without_each_row(k, name, weights):
     assert_allclose(metric.leave_one_out(predictions), expected, atol=tolerance)
 
 
-@pytest.mark.parametrize("dtype", [float, np.uint8])
 @EVERY_CASE
-def test_a_search_scores_resamples_of_groups_alike(k, name, dtype):
+def test_resamples_of_groups_are_scored_as_their_rows(k, name):
     metric, predictions = bound(CASES[k][name], k, np.arange(N) % 5 / 3 + 0.5)
     counts, groups = np.random.default_rng(0).poisson(1, (20, 7)), np.arange(N) % 7
-    found = resampled_scores(metric, predictions, counts.astype(dtype), groups)
+    found = score_counts(metric, predictions, counts, groups)
     expected = metric.score_reweighted(predictions, counts[:, groups])
+    if metric.is_predictive_value:
+        expected[counts[:, groups] @ metric.trials(predictions) == 0] = np.nan
     assert_allclose(found, expected, atol=1e-10)
 
 

@@ -10,7 +10,7 @@ from sklearn import model_selection as ms
 from sklearn.linear_model import Ridge
 
 from sklearn_evalkit import CVMethod, ModelSelector, NestedCV
-from sklearn_evalkit._selection import _resampling
+from sklearn_evalkit._uncertainty import _reweighting
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.stats import bias_corrected_cv
 from sklearn_evalkit.stats._one_model._selection_bias import choose
@@ -88,11 +88,11 @@ def test_it_equals_the_papers_loop(scoring, function, rule, monkeypatch):
 
 
 def test_auc_counts_pairs_within_each_test_set(monkeypatch):
-    monkeypatch.setattr(_resampling, "_BLOCK_VALUES", 70)
+    monkeypatch.setattr(_reweighting, "_BLOCK_VALUES", 70)
     record = select(scoring="roc_auc").record_
     (metric,), predictions = record.metrics, record.predictions()
     counts = Resampler(y).draw_compact(5, np.random.default_rng(0))
-    found = _resampling.resampled_scores(metric, predictions, counts, np.arange(60))
+    found = _reweighting.score_counts(metric, predictions, counts, predictions.rows)
     for line, value in zip(counts.astype(float), found, strict=True):
         tests = [test for _, test in record.plan]
         areas = [

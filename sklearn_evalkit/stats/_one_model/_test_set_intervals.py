@@ -131,9 +131,8 @@ def bca_bounds(
     return ConfidenceInterval(*np.quantile(resampled, tails).tolist())
 
 
-def jackknife_acceleration(left_out: NDArray, counts: NDArray | None = None) -> float:
-    """BCa's acceleration from leave-one-out scores, each occurring `counts` times."""
-    counts = np.ones(len(left_out)) if counts is None else counts
-    influence = np.average(left_out, weights=counts) - left_out
-    scatter = counts @ influence**2
-    return float(counts @ influence**3 / (6 * scatter**1.5)) if scatter > 0 else 0.0
+def jackknife_acceleration(left_out: NDArray) -> float:
+    """BCa's acceleration, from the score without each unit in turn."""
+    influence = left_out.mean() - left_out
+    scatter = influence @ influence
+    return float(np.sum(influence**3) / (6 * scatter**1.5)) if scatter > 0 else 0.0

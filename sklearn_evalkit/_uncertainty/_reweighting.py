@@ -1,4 +1,4 @@
-"""Scoring stored predictions on bootstrap resamples of the rows that were tested."""
+"""Scoring stored predictions with each unit counted any number of times."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,34 +15,66 @@ _BLOCK_VALUES = 2**20
 # The work is cut into pieces that stay in the cache, so its cost for a row is constant.
 _CACHED_VALUES = 2**16
 _LINES_AT_ONCE = 16
+_FEW_COLUMNS = 50
 
 
-def resampled_scores(
-    metric: Metric, predictions: PredictionBatch, counts: np.ndarray, units: np.ndarray
+def score_counts(
+    metric: Metric,
+    predictions: PredictionBatch,
+    counts: np.ndarray,
+    columns: np.ndarray,
 ) -> np.ndarray:
     """One score for each line of `counts`; NaN where the metric is undefined.
 
-    `units` gives each row of the data its column of `counts`, so all the predictions
-    for a row, and for a group, are drawn together.
+    `columns` gives each entry of `predictions` its column of `counts`, so that all the
+    predictions for a row, or for a group, can be counted together.
     """
-    rows, formula = predictions.rows, metric.formula
-    if formula is None:
-        return np.concatenate(
-            [
-                metric.score_reweighted(predictions, counts[lines, units[rows]])
-                for lines in _pieces(len(counts), _BLOCK_VALUES // len(rows))
-            ]
-        )
+    rows, counts = predictions.rows, np.asarray(counts, dtype=float)
+    if metric.formula is None:
+        return _call_scorer(metric, predictions, counts, columns)
     weights = np.ones(len(rows)) if metric.weights is None else metric.weights[rows]
-    if not metric.is_auc:
-        samples = _UnitReweightings(counts, units[rows], weights)
-        return metric.score_samples(predictions, samples)
+    if metric.is_auc:
+        return _auc_within_segments(metric, predictions, counts, columns, weights)
+    samples = _UnitReweightings(counts, columns, weights)
+    scores = metric.score_samples(predictions, samples)
+    if metric.is_predictive_value:
+        # With no row predicted to be of the class it is undefined, and not zero.
+        scores[samples.sum(metric.trials(predictions)) == 0] = np.nan
+    return scores
+
+
+def _call_scorer(
+    metric: Metric,
+    predictions: PredictionBatch,
+    counts: np.ndarray,
+    columns: np.ndarray,
+) -> np.ndarray:
+    lines: np.ndarray | slice = slice(None)
+    if counts.shape[1] <= _FEW_COLUMNS:
+        # Each line costs a call of the scorer, and on few columns many are equal.
+        counts, inverse = np.unique(counts, axis=0, return_inverse=True)
+        lines = inverse.ravel()
+    scores = [
+        metric.score_reweighted(predictions, counts[piece, columns])
+        for piece in _pieces(len(counts), _BLOCK_VALUES // len(columns))
+    ]
+    return np.concatenate(scores)[lines]
+
+
+def _auc_within_segments(
+    metric: Metric,
+    predictions: PredictionBatch,
+    counts: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    """Only pairs from one test set count: two fits' scores are not comparable."""
     positive, scores = metric.ranked(predictions)
     ordered, pairs = np.zeros((2, len(counts)))
-    # Only pairs from one test set count: two fits' scores are not comparable.
     for part in (slice(*ends) for ends in pairwise(predictions.offsets)):
-        tested, is_positive = units[rows[part]], positive[part]
-        for lines in _pieces(len(counts), _BLOCK_VALUES // len(tested)):
+        tested, is_positive = columns[part], positive[part]
+        step = max(_LINES_AT_ONCE, _BLOCK_VALUES // len(tested))
+        for lines in _pieces(len(counts), step):
             drawn = Reweightings(counts[lines].take(tested, axis=1) * weights[part])
             ordered[lines] += drawn.concordance(is_positive, scores[part])
             pairs[lines] += drawn.sum(is_positive) * drawn.sum(~is_positive)
@@ -68,12 +100,14 @@ class _UnitReweightings(Reweightings):
     def sum(self, values: np.ndarray) -> np.ndarray:
         n_units = self._counts.shape[1]
         weighted = values * self._entry_weights
-        return self._reweigh(np.bincount(self._units, weighted, n_units))
+        return self._counts @ np.bincount(self._units, weighted, n_units)
 
     def count(self, codes: np.ndarray, n_codes: int) -> np.ndarray:
         n_cells = self._counts.shape[1] * n_codes
+        if n_cells > _CACHED_VALUES:
+            return (self._binning(slice(None), codes, n_codes) @ self._counts.T).T
         table = np.bincount(self._units * n_codes + codes, self._entry_weights, n_cells)
-        return self._reweigh(table.reshape(-1, n_codes))
+        return self._counts @ table.reshape(-1, n_codes)
 
     def concordance(self, positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
         def beaten(own: Standing) -> np.ndarray:
@@ -106,17 +140,8 @@ class _UnitReweightings(Reweightings):
     def one(self, index: int) -> tuple[slice, np.ndarray]:
         return slice(None), self._counts[index, self._units] * self._entry_weights
 
-    def _binning(self, entries: np.ndarray, bins: np.ndarray, n_bins: int) -> Any:
+    def _binning(self, entries: Any, bins: np.ndarray, n_bins: int) -> Any:
         """The matrix from the units' counts to the weight of `entries` in each bin."""
         cells = bins[entries], self._units[entries]
         shape = n_bins, self._counts.shape[1]
         return sparse.coo_array((self._entry_weights[entries], cells), shape).tocsr()
-
-    def _reweigh(self, table: np.ndarray) -> np.ndarray:
-        counts = self._counts
-        if counts.dtype == float:
-            return counts @ table
-        total = np.zeros((len(counts), *table.shape[1:]))
-        for units in _pieces(len(table), max(_CACHED_VALUES // len(counts), 256)):
-            total += counts[:, units].astype(float) @ table[units]
-        return total
