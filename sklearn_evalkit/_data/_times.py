@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._utils._arrays import encode

@@ -136,7 +136,7 @@ def of_unequal_lengths(A):
         lambda A: list(map(str, A)),
         lambda A: A.view(np.matrix),
         lambda A: np.where(A > 2, np.nan, A),
-        lambda A: pytest.importorskip("pandas").DataFrame(A).assign(text="a"),
+        lambda A: pytest.importorskip("pandas").DataFrame(A).astype({0: str}),
         lambda A: pytest.importorskip("polars").DataFrame(A),
         of_unequal_lengths,
     ],
