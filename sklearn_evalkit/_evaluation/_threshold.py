@@ -11,7 +11,7 @@ from .._predictions._holder import Predictions
 from .._utils._compat import scorer_parts
 from ..metrics import get_scorer
 from ..metrics._families._risks import net_benefit
-from ..stats._risk import check_threshold, risks_of
+from ..stats._risk import check_threshold, lowest_treated, risks_of
 from ._risks import label_of
 
 _DEFAULT_THRESHOLD = inspect.signature(net_benefit).parameters["threshold"].default
@@ -58,7 +58,7 @@ def at_threshold(runs: Predictions, threshold: float) -> Predictions:
         if record.failed.all():
             return record
         risks = risks_of(record.responses["predict_proba"], code)
-        labels = np.where(risks >= threshold, code, 1 - code)
+        labels = np.where(risks >= lowest_treated(threshold), code, 1 - code)
         return record.replace(responses=record.responses | {"predict": labels})
 
     return replace(

@@ -177,7 +177,8 @@ class Predictions:
         for name, entry in name_scorers(scoring).items():
             if self.threshold is not None and entry == "net_benefit":
                 entry = get_scorer(entry, threshold=self.threshold)
-            bound += self.record(model).bind(entry if name is None else {name: entry})
+            metrics = self.record(model).bind(entry if name is None else {name: entry})
+            bound += [metric.as_reported() for metric in metrics]
         n_present = (
             0 if data.codes is None else np.count_nonzero(np.bincount(data.codes))
         )

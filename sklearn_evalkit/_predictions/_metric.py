@@ -33,6 +33,7 @@ class Metric:
 
     The other fields are those of the metric's declaration. `scale` suits the value
     times `formula_sign`, and `pos_label` is None where the class does not matter.
+    `options` are those that a result prints, such as a cost's two prices.
     """
 
     name: str
@@ -53,6 +54,8 @@ class Metric:
     is_total: bool | None = None
     estimand: str = "auto"
     takes_weights: bool = True
+    hides_a_loss: bool = False
+    options: dict[str, Any] = field(default_factory=dict)
     params: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -69,6 +72,23 @@ class Metric:
             "pos_label": self.pos_label,
             "target": self.target,
         }
+
+    def as_reported(self) -> "Metric":
+        """The metric as estimates and tests show it: one's own loss is positive.
+
+        Searches and stored scores keep the negated value that scikit-learn uses.
+        """
+        if not self.hides_a_loss or self.requires_estimator:
+            return self
+        low, high = self.bounds
+        return replace(
+            self,
+            name=self.name.removeprefix("neg_"),
+            sign=-self.sign,
+            formula_sign=-self.formula_sign,
+            bounds=(0.0 - high, 0.0 - low),
+            hides_a_loss=False,
+        )
 
     def signed_score(self, values: Any) -> Any:
         """The values on a scale where higher is better."""
@@ -173,7 +193,7 @@ class Metric:
                 return np.array([self._replay(segment) for segment in segments])
         samples = Segments(predictions.offsets, self._weights_of(predictions))
         values, undefined = self._apply(predictions, samples)
-        if undefined.any():
+        if undefined.any() and self.formula.warns_if_undefined:
             self._warn_of_undefined(int(undefined.sum()), len(undefined))
         if caution := self.caution(predictions):
             warn(caution)
@@ -208,6 +228,13 @@ class Metric:
         if self.formula is None or not self.formula.undefined_where:
             return otherwise
         return f"It is undefined where {self.formula.undefined_where}."
+
+    def too_few_rows(self, predictions: PredictionBatch) -> str | None:
+        """Why these predictions, each row once, allow no interval; None if they do."""
+        if self.formula is None:
+            return None
+        weights = self._weights_or_ones(predictions)
+        return self.formula.too_few_rows(*self._arrays(predictions), weights)
 
     def caution(self, predictions: PredictionBatch) -> str | None:
         """What to warn of in these predictions, if anything."""

@@ -6,17 +6,25 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from sklearn.utils.multiclass import type_of_target
 
 from .._splits import Dataset
 from .._utils._arrays import take_rows
 from .._utils._compat import ScorerParts, scorer_parts
 from .._utils._estimators import has_method
-from .._utils._validation import warn
 from .._utils._warnings import capture_warnings
 from ..metrics._catalogue import declaration_of, is_builtin
-from ..metrics._declaration import Declaration, Use
-from ..metrics._scorers import LOSS_NAMES, Distance, ErrorScorer, get_scorer, scorer_of
+from ..metrics._classification import macro_f_score
+from ..metrics._declaration import SCORES, Declaration, Use
+from ..metrics._scorers import (
+    LOSS_NAMES,
+    Distance,
+    ErrorScorer,
+    OfClass,
+    get_scorer,
+    scorer_of,
+)
 from ..stats._labels import positive_class
 from ._batch import RESPONSES, Replay
 from ._metric import Metric, trial_predictions
@@ -82,6 +90,7 @@ def _resolve(
         if entry == "accuracy" and _has_several_multiclass_outputs(data):
             entry = own_score  # accuracy_score refuses them, and the model may not
     sign = -1 if isinstance(entry, str) and entry in LOSS_NAMES else 1
+    hides_a_loss = _hides_a_loss(name, entry)
     if isinstance(entry, str):
         name, entry = name or entry, get_scorer(entry)
     if isinstance(entry, ErrorScorer):
@@ -126,6 +135,7 @@ def _resolve(
         sign=sign,
         params=params,
         takes_weights=takes_weights,
+        hides_a_loss=hides_a_loss,
     )
     if parts is None:
         return _opaque_metrics(replace(metric, requires_estimator=True), estimator)
@@ -133,6 +143,18 @@ def _resolve(
         _transparent_metric(*one, estimator, pos_label)
         for one in _for_each_class(metric, parts)
     ]
+
+
+def _hides_a_loss(name: str | None, entry: Any) -> bool:
+    """Whether a scorer negates a loss, and its name would not tell the reader so."""
+    parts = scorer_parts(entry)
+    if parts is None or parts.sign > 0 or isinstance(parts.function, Distance):
+        return False
+    if name is not None:
+        return not name.startswith("neg_")
+    # A loss that needs options, as a cost does, cannot be asked for by its name.
+    needs_options = bool(declaration_of(parts.function).shown_options)
+    return needs_options or not is_builtin(parts.function)
 
 
 def _name_of(scorer: Any, parts: ScorerParts | None) -> str:
@@ -192,6 +214,10 @@ def _transparent_metric(
             f"{metric.name!r} is a classification metric, but {kind_of(estimator)} is "
             "a regressor. Score with 'mse', 'rmse', 'mae' or 'r2', or use a classifier."
         )
+    if declared.of_labels and not any(_offers(estimator, r) for r in SCORES):
+        declared = declared.of_labels
+        parts = parts._replace(function=declared.function, responses=declared.responses)
+        metric = replace(metric, scorer=scorer_of(parts))
     response = next((r for r in parts.responses if _offers(estimator, r)), None)
     if response is None and isinstance(estimator, Replay):
         response = parts.responses[-1]  # the record says what it lacks
@@ -203,7 +229,8 @@ def _transparent_metric(
         )
     options = {k: v for k, v in parts.options.items() if k != "pos_label"}
     has_zero_weights = metric.weights is not None and not metric.weights.all()
-    use = Use(options, response, data.y, data.classes, None, has_zero_weights)
+    empty = _empty_classes(data)
+    use = Use(options, response, data.y, data.classes, None, has_zero_weights, empty)
     declared = replace(declared, **declared.vary(use))
     metric = _with_positive_class(metric, parts, declared, pos_label)
 
@@ -217,6 +244,7 @@ def _transparent_metric(
         pooled=declared.pooled or declared.target is not None,
         target=None if declared.target is None else sign * declared.target,
         scale=declared.scale,
+        options=_shown_options(parts, declared),
         is_total=None if declared.best is None else declared.grows_with_rows,
     )
     if response not in RESPONSES:
@@ -228,6 +256,8 @@ def _transparent_metric(
             use = replace(use, positive=classes.index(metric.pos_label))
         formula = declared.formula(use)
     metric = replace(metric, responses=(response,), formula=formula, formula_sign=sign)
+    if empty:
+        metric = _allow_for_empty_classes(metric, parts, empty)
     if formula is None and is_builtin(parts.function):
         _try_on_trial_predictions(metric)
     return metric
@@ -241,25 +271,26 @@ def _with_positive_class(
         return metric
     classes, own = metric.data.classes.tolist(), parts.options.get("pos_label")
     named = pos_label if own is None else own
-    if not is_builtin(parts.function):
-        takes_it = own is not None or (
-            named is not None and "pos_label" in _parameters(parts.function)
-        )
-        if not takes_it or named not in classes:
+    takes_it = own is not None or "pos_label" in _parameters(parts.function)
+    is_own_function = not is_builtin(parts.function)
+    reads_labels = parts.responses == ("predict",)
+    if is_own_function:
+        gets_one_column = len(classes) == 2 and not reads_labels
+        if named not in classes or not (takes_it or gets_one_column):
             return metric
-    elif not declared.has_positive_class:
-        return metric
-    elif "pos_label" not in _parameters(parts.function):
-        # scikit-learn's function takes the greater label, and cannot be told another.
-        if len(classes) == 2 and named == classes[0]:
-            warn(
-                f"{metric.name!r} is about the greater label, {classes[1]!r}, and not "
-                f"pos_label={named!r}: scikit-learn's function cannot be told another. "
-                f"Recode y so that {named!r} becomes 1 and the rest 0."
-            )
-        return replace(metric, pos_label=classes[1] if len(classes) == 2 else None)
-    elif named is None and len(classes) > 2:
-        return metric  # the function refuses this, in its own words
+    elif not declared.has_positive_class or (named is None and len(classes) > 2):
+        return metric  # if it needs a class, the function says so in its own words
+    if not takes_it:
+        if len(classes) > 2:
+            return metric
+        # Left alone, scikit-learn takes the greater label.
+        if named == classes[0]:
+            recode = not is_own_function, not is_own_function and reads_labels
+            options = parts.options | {"pos_label": named}
+            function = OfClass(parts.function, recode)
+            scorer = scorer_of(parts._replace(function=function, options=options))
+            return replace(metric, scorer=scorer, pos_label=named)
+        return replace(metric, pos_label=classes[1])
     try:
         label = positive_class(classes, named)
     except ValueError as error:
@@ -276,6 +307,50 @@ def _with_positive_class(
         scorer = scorer_of(parts._replace(options=parts.options | changes))
         metric = replace(metric, scorer=scorer)
     return replace(metric, pos_label=label)
+
+
+def _empty_classes(data: Dataset) -> tuple[Any, ...]:
+    if data.classes is None:
+        return ()
+    counts = np.bincount(data.targets, minlength=len(data.classes))
+    return tuple(data.classes[counts == 0].tolist())
+
+
+def _allow_for_empty_classes(
+    metric: Metric, parts: ScorerParts, empty: tuple[Any, ...]
+) -> Metric:
+    """Leave classes without rows out of a macro average, and refuse to rank them."""
+    assert metric.data.classes is not None
+    classes = metric.data.classes.tolist()
+    needed = (
+        classes if len(classes) == 2 or metric.pos_label is None else [metric.pos_label]
+    )
+    if metric.ranks_rows and (missing := [label for label in needed if label in empty]):
+        raise ValueError(
+            f"{metric.name} ranks the rows of each class against the others, but no "
+            f"row is of class {missing[0]!r}. Add rows of that class, or score with "
+            "'error' or 'log_loss'."
+        )
+    is_macro = (
+        parts.function is macro_f_score or parts.options.get("average") == "macro"
+    )
+    if not (is_macro and metric.reads_labels and is_builtin(parts.function)):
+        return metric
+    present = [label for label in classes if label not in empty]
+    options = {"labels": present} | parts.options
+    return replace(metric, scorer=scorer_of(parts._replace(options=options)))
+
+
+def _shown_options(parts: ScorerParts, declared: Declaration) -> dict[str, Any]:
+    """The values, given or default, of the options that a reader needs to see."""
+    if not declared.shown_options:
+        return {}
+    defaults = _parameters(parts.function)
+    values = {
+        name: parts.options.get(name, defaults[name].default)
+        for name in declared.shown_options
+    }
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _parameters(function: Callable[..., Any]) -> Any:

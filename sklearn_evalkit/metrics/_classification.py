@@ -245,6 +245,24 @@ def negative_predictive_value(
     )
 
 
+def f_beta_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    beta: float = 1.0,
+    labels: Any = None,
+    pos_label: Any = UNNAMED,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+) -> Any:
+    """F-beta, for which recall matters `beta` times as much as precision."""
+    if average == "binary":
+        labels = [positive_class(unique_labels(y_true, y_pred).tolist(), pos_label)]
+    options = {"beta": beta, "labels": labels, "sample_weight": sample_weight}
+    average = "macro" if average == "binary" else average
+    return fbeta_score(y_true, y_pred, average=average, **options)
+
+
 def macro_f_score(
     y_true: Any,
     y_pred: Any,

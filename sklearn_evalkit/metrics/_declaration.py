@@ -49,6 +49,8 @@ class Formula:
     n_fitted = 0
     #: For the warning, if the usual causes do not apply: "undefined where ...".
     undefined_where: str | None = None
+    #: False if the user chose the value that stands in where it is undefined.
+    warns_if_undefined = True
 
     def __call__(self, y: np.ndarray, response: np.ndarray, samples: Samples) -> Values:
         raise NotImplementedError
@@ -76,6 +78,12 @@ class Formula:
         """The customary one for independent, unweighted rows, with its df; or None."""
         return None
 
+    def too_few_rows(
+        self, y: np.ndarray, response: np.ndarray, weights: np.ndarray
+    ) -> str | None:
+        """Why these rows allow no interval, as a clause; None if they do."""
+        return None
+
     def caution(self, y: np.ndarray, response: np.ndarray) -> str | None:
         """What to warn of in these predictions, if anything."""
         return None
@@ -95,7 +103,9 @@ class Use:
     """One use of a metric: its options, the response that it is given, and the data.
 
     `classes` is None but for a classifier with one label per row. `positive` is the
-    code of the positive class, if the metric has one; `options` lacks `pos_label`.
+    code of the positive class, if the metric has one. `options` lacks `pos_label`.
+    `empty_classes` are listed in `classes`, but no row of the data has them: an answer
+    such as "unsure", or a class that this sample happens to lack.
     """
 
     options: dict[str, Any]
@@ -104,6 +114,7 @@ class Use:
     classes: np.ndarray | None
     positive: int | None = None
     has_zero_weights: bool = False
+    empty_classes: tuple[Any, ...] = ()
 
     @property
     def n_classes(self) -> int:
@@ -146,11 +157,16 @@ class Declaration:
     formula : callable
         From a `Use` to the `Formula` that equals `function` there, or None.
     vary : callable
-        From a `Use` to the fields that differ there, as a dict.
+        From a `Use` to the fields that differ there, as a dict. It raises if the
+        metric is undefined on these data, so that nothing is fitted in vain.
     checks : dict
         For an option, a function that refuses a bad value as the scorer is made.
+    shown_options : tuple of str
+        The options without which its value cannot be read, and which results print.
     twin : Declaration or None
         What its names mean for a regressor, if that is another function.
+    of_labels : Declaration or None
+        What it means for a model that has only labels, if it reads probabilities.
     """
 
     function: Callable[..., Any]
@@ -169,7 +185,9 @@ class Declaration:
     formula: Callable[[Use], Formula | None] = lambda use: None
     vary: Callable[[Use], dict[str, Any]] = lambda use: {}
     checks: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    shown_options: tuple[str, ...] = ()
     twin: "Declaration | None" = None
+    of_labels: "Declaration | None" = None
 
     @property
     def target(self) -> float | None:

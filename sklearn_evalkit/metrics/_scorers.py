@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from sklearn import metrics
 from sklearn.base import is_regressor
 
@@ -30,6 +31,30 @@ class Distance:
 
     def __call__(self, y_true: Any, y_pred: Any, **options: Any) -> float:
         return abs(self.__wrapped__(y_true, y_pred, **options) - self.target)
+
+
+class OfClass:
+    """Gives `pos_label` to a metric function that has no such parameter.
+
+    A scorer then hands the function that class's column of probabilities or scores.
+    `recode` says whether the true labels, and the predictions, become booleans: that
+    is for functions that take the greater label as the positive one.
+    """
+
+    def __init__(
+        self, function: Callable[..., float], recode: tuple[bool, bool]
+    ) -> None:
+        self.__wrapped__, self.recode = function, recode
+        self.__name__ = getattr(function, "__name__", "score")
+
+    def __call__(
+        self, y_true: Any, y_pred: Any, *, pos_label: Any, **options: Any
+    ) -> float:
+        arrays = (
+            np.asarray(values) == pos_label if recode else values
+            for values, recode in zip((y_true, y_pred), self.recode, strict=True)
+        )
+        return self.__wrapped__(*arrays, **options)
 
 
 class ErrorScorer:
@@ -69,7 +94,7 @@ class ErrorScorer:
 
 
 class TwinScorer(ErrorScorer):
-    """Likewise, for a name whose declaration has a twin for regressors."""
+    """The scorer of a name that means one function for each kind of estimator."""
 
     def __init__(self, name: str, twin: Declaration) -> None:
         self.name = name

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._utils._arrays import as_labels
+from .._utils._arrays import as_labels, check_same_length, encode
 from .._utils._validation import warn
 
 
@@ -87,6 +87,31 @@ def positive_class(
             "in metrics.get_scorer(name, pos_label=...)."
         )
     return chosen
+
+
+def event_and_scores(
+    y_true: Any, y_score: Any, pos_label: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows are positive, and that class's scores: given alone, or for all."""
+    check_same_length(y_true=y_true, y_score=y_score)
+    labels, codes = encode(y_true, "y_true")
+    classes, scores = check_labels("y_true", labels).tolist(), np.asarray(y_score)
+    if len(classes) > 2 and (pos_label is UNNAMED or pos_label is None):
+        raise ValueError(
+            f"This metric is about one class, but there are {len(classes)}. Name one "
+            "to take against the rest, as in metrics.get_scorer(name, pos_label="
+            f"{classes[-1]!r})."
+        )
+    label = positive_class(classes, pos_label)
+    code = classes.index(label) if label in classes else -1
+    if scores.ndim == 2:
+        if scores.shape[1] != len(classes) or code < 0:
+            raise ValueError(
+                f"The predictions have {scores.shape[1]} columns, but y_true holds the "
+                f"classes {classes}. Pass the column of {label!r} alone."
+            )
+        scores = scores[:, code]
+    return codes == code, scores
 
 
 def split_by_class(labels: np.ndarray, pos_label: Any) -> tuple[np.ndarray, Any]:

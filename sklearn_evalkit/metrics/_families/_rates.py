@@ -39,6 +39,7 @@ def _is_wrong(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
 
 _ACCURACY = MeanOf(_is_right, is_proportion=True)
 _ERROR = MeanOf(_is_wrong, is_proportion=True)
+_RATE_OPTIONS = ("average", "beta", "labels", "zero_division")
 
 
 def _fraction(
@@ -59,6 +60,11 @@ class _RateOfClass(Formula):
     code: int
     of_rest: bool = False
     beta: float = 1.0
+    zero_division: float | None = None
+
+    @property
+    def warns_if_undefined(self) -> bool:  # type: ignore[override]
+        return self.zero_division is None
 
     @property
     def is_proportion(self) -> bool:  # type: ignore[override]
@@ -72,7 +78,8 @@ class _RateOfClass(Formula):
         actual, predicted = self._is_counted(y), self._is_counted(response)
         counts = map(samples.sum, (actual & predicted, actual, predicted))
         above, below = _fraction(self.rate, self.beta, *counts)
-        return ratio(above, below), below == 0
+        fallback = self.zero_division or 0.0
+        return np.where(below == 0, fallback, ratio(above, below)), below == 0
 
     def trials(self, y: np.ndarray, response: np.ndarray) -> np.ndarray:
         return self._is_counted(response if self.is_predictive_value else y)
@@ -133,7 +140,8 @@ def _share_of_rows(
 
     def formula_for(use: Use) -> Formula | None:
         suits = use.n_classes or (whole_rows and use.y.ndim == 2)
-        return formula if suits and not use.options else None
+        is_mean = use.takes_only("normalize") and use.options.get("normalize", True)
+        return formula if suits and is_mean else None
 
     return Declaration(
         function,
@@ -163,6 +171,7 @@ def _rate(
     of_rest: bool = False,
     average: str = "binary",
     macro: str = "macro",
+    **fields: Any,
 ) -> Declaration:
     """A rate with scikit-learn's option `average`, whose default is given."""
 
@@ -176,23 +185,32 @@ def _rate(
 
     def formula_for(use: Use) -> Formula | None:
         how, beta = use.options.get("average", average), use.options.get("beta", 1.0)
-        if not (use.n_classes and use.takes_only("average", "beta")):
+        if use.classes is None or not use.takes_only(*_RATE_OPTIONS):
             return None
         if not (isinstance(beta, int | float) and 0 < beta < math.inf):
             return None
-        if use.positive is not None:
-            return _RateOfClass(rate, use.positive, of_rest, beta)
-        if of_rest or how not in ("macro", "micro", "weighted"):
+        zero_division = use.options.get("zero_division", "warn")
+        zero_division = None if zero_division == "warn" else zero_division
+        labels, code = use.options.get("labels"), use.positive
+        if code is None and how != "samples" and np.size(labels) == 1:
+            # An average over one class is how scikit-learn takes it against the rest.
+            code = next(iter(np.flatnonzero(np.isin(use.classes, labels))), None)
+        if code is not None:
+            return _RateOfClass(rate, code, of_rest, beta, zero_division)
+        if of_rest or labels is not None or how not in ("macro", "micro", "weighted"):
             return None
         if how == "micro":
             return None if rate == "jaccard" else _ACCURACY
-        how = macro if how == "macro" else how
+        if zero_division is not None:
+            return None
+        if how == "macro":
+            how = "balanced" if use.empty_classes else macro
         if how == "macro" and use.has_zero_weights:
             return None  # it cannot tell a class of no weight from one that is absent
         return _AveragedRate(rate, use.n_classes, how, beta)
 
     return _of_every_class(
-        function, "higher", names or {}, formula=formula_for, vary=vary
+        function, "higher", names or {}, formula=formula_for, vary=vary, **fields
     )
 
 
@@ -208,8 +226,16 @@ def _adjusted_for_chance(use: Use) -> dict[str, Any]:
     return {"bounds": UNBOUNDED, "scale": "linear", "needs_every_class": False}
 
 
+def _check_beta(beta: float) -> None:
+    if not 0 < beta < math.inf:
+        raise ValueError(
+            f"beta must be above 0, got {beta!r}. Use 2 to favour recall, or 0.5 to "
+            "favour precision."
+        )
+
+
 def _likelihood_ratio(scorer: str) -> list[Declaration]:
-    """scikit-learn exports these only as scorers, of the greater label."""
+    """scikit-learn exports these only as scorers."""
     parts = scorer_parts(metrics.get_scorer(scorer))
     if parts is None:  # pragma: no cover
         return []
@@ -256,6 +282,13 @@ METRICS = [
     _rate(metrics.jaccard_score, "jaccard"),
     _rate(metrics.f1_score, "f"),
     _rate(metrics.fbeta_score, "f", {"micro_f": {"beta": 1.0, "average": "micro"}}),
+    _rate(
+        ours.f_beta_score,
+        "f",
+        {"f_beta": {}},
+        shown_options=("beta",),
+        checks={"beta": _check_beta},
+    ),
     _rate(ours.macro_f_score, "f", {"macro_f": {}}, average="macro"),
     *_likelihood_ratio("positive_likelihood_ratio"),
     *_likelihood_ratio("neg_negative_likelihood_ratio"),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn import metrics
@@ -95,8 +96,33 @@ def _on_numbers(formula: Formula, use: Use) -> Formula | None:
     return formula if is_plain and (use.y.ndim == 1 or formula.pointwise) else None
 
 
+def _refuse_true_zeros(use: Use) -> dict[str, Any]:
+    """scikit-learn divides by a tiny number there, and one row decides the score."""
+    if n_zeros := np.count_nonzero(use.y == 0):
+        raise ValueError(
+            f"A percentage error is undefined where the true value is zero, and y has "
+            f"{n_zeros:,} such values. Score with 'mae' or 'rmse', or drop those rows."
+        )
+    return {}
+
+
+def _refuse_constant_target(use: Use) -> dict[str, Any]:
+    if (use.y == use.y[0]).all():
+        raise ValueError(
+            "R² and scores like it give the share of the variation in y that a model "
+            "explains, but y is constant. Score with 'mae' or 'rmse'."
+        )
+    return {}
+
+
 _loss = partial(Declaration, best="lower", bounds=NON_NEGATIVE, scale="log")
-_skill = partial(Declaration, best="higher", bounds=AT_MOST_ONE, pooled=True)
+_skill = partial(
+    Declaration,
+    best="higher",
+    bounds=AT_MOST_ONE,
+    pooled=True,
+    vary=_refuse_constant_target,
+)
 
 METRICS = [
     _loss(
@@ -116,7 +142,7 @@ METRICS = [
         formula=partial(_on_numbers, _MAE),
     ),
     _loss(metrics.max_error),
-    _loss(metrics.mean_absolute_percentage_error),
+    _loss(metrics.mean_absolute_percentage_error, vary=_refuse_true_zeros),
     _loss(metrics.mean_gamma_deviance),
     _loss(metrics.mean_poisson_deviance),
     _loss(metrics.mean_squared_log_error),

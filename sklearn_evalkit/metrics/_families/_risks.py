@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.utils.multiclass import unique_labels
 
-from ..._utils._arrays import check_same_length, encode
+from ..._utils._arrays import check_same_length
 from ..._utils._validation import warn
 from ...stats import _risk
 from ...stats._arrays import finite_array
-from ...stats._labels import UNNAMED, check_labels, positive_class
+from ...stats._labels import UNNAMED, event_and_scores, positive_class
 from .._declaration import (
     AT_MOST_ONE,
     NON_NEGATIVE,
@@ -80,7 +81,25 @@ def net_benefit(
 ) -> float:
     """True positives, less false ones at the odds of `threshold`, for each row."""
     threshold = _risk.check_threshold(threshold)
-    terms = _risk.benefit_terms(*_read_risks(y_true, y_proba, pos_label), threshold)
+    event, risk = _read_risks(y_true, y_proba, pos_label)
+    terms = _risk.benefit_terms(
+        event, risk >= _risk.lowest_treated(threshold), threshold
+    )
+    return float(np.average(terms, weights=sample_weight))
+
+
+def net_benefit_of_labels(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    threshold: float = _THRESHOLD,
+    pos_label: Any = UNNAMED,
+    sample_weight: Any = None,
+) -> float:
+    """The net benefit of a yes-or-no test, which treats the same rows at any odds."""
+    label = positive_class(unique_labels(y_true, y_pred).tolist(), pos_label)
+    event, treated = (np.ravel(labels) == label for labels in (y_true, y_pred))
+    terms = _risk.benefit_terms(event, treated, _risk.check_threshold(threshold))
     return float(np.average(terms, weights=sample_weight))
 
 
@@ -98,25 +117,8 @@ def _read_risks(
     y_true: Any, y_proba: Any, pos_label: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which rows are events, and their risks: given alone, or for every class."""
-    check_same_length(y_true=y_true, y_proba=y_proba)
-    labels, codes = encode(y_true, "y_true")
-    classes, risks = check_labels("y_true", labels).tolist(), np.asarray(y_proba)
-    if len(classes) > 2 and (pos_label is UNNAMED or pos_label is None):
-        raise ValueError(
-            f"A risk is that of one class, but there are {len(classes)}. Name one to "
-            "take against the rest, as in metrics.get_scorer(name, pos_label="
-            f"{classes[-1]!r})."
-        )
-    label = positive_class(classes, pos_label)
-    code = classes.index(label) if label in classes else -1
-    if risks.ndim == 2:
-        if risks.shape[1] != len(classes) or code < 0:
-            raise ValueError(
-                f"y_proba has {risks.shape[1]} columns, but y_true holds the classes "
-                f"{classes}. Pass the risks of {label!r} alone."
-            )
-        risks = risks[:, code]
-    return codes == code, _risk.check_risks("y_proba", risks)
+    event, risks = event_and_scores(y_true, y_proba, pos_label)
+    return event, _risk.check_risks("y_proba", risks)
 
 
 def _of_risks(
@@ -226,7 +228,15 @@ class _NetBenefit(MeanOf):
 
 
 def _benefits(code: int, threshold: float, y: np.ndarray, response: np.ndarray) -> Any:
-    return _risk.benefit_terms(y == code, _risk.risks_of(response, code), threshold)
+    if response.ndim == 1:
+        return _risk.benefit_terms(y == code, response == code, threshold)
+    treated = _risk.risks_of(response, code) >= _risk.lowest_treated(threshold)
+    return _risk.benefit_terms(y == code, treated, threshold)
+
+
+def _range_of_benefit(use: Use) -> dict[str, Any]:
+    threshold = _risk.check_threshold(use.options.get("threshold", _THRESHOLD))
+    return {"bounds": (-threshold / (1 - threshold), 1.0)}
 
 
 def _mean_benefit(use: Use) -> Formula | None:
@@ -262,7 +272,22 @@ _SLOPE = Declaration(
 )
 _ERROR = Declaration(mean_error, 0.0, formula=partial(_on_values, _risk.mean_error))
 
+_BENEFIT: dict[str, Any] = {
+    "checks": {"threshold": _risk.check_threshold},
+    "shown_options": ("threshold",),
+    "formula": _mean_benefit,
+    "vary": _range_of_benefit,
+}
+_BENEFIT_OF_LABELS = Declaration(
+    net_benefit_of_labels,
+    "higher",
+    for_classifiers=True,
+    has_positive_class=True,
+    **_BENEFIT,
+)
+
 METRICS = [
+    _BENEFIT_OF_LABELS,
     _SLOPE,
     _ERROR,
     _of_calibration(calibration_slope, 1.0, _risk.logistic_slope, twin=_SLOPE),
@@ -272,10 +297,5 @@ METRICS = [
     ),
     _of_calibration(ici, "lower", _risk.calibration_index, bounds=UNIT),
     _of_calibration(scaled_brier, "higher", _risk.brier_skill, bounds=AT_MOST_ONE),
-    _of_a_risk(
-        net_benefit,
-        "higher",
-        checks={"threshold": _risk.check_threshold},
-        formula=_mean_benefit,
-    ),
+    _of_a_risk(net_benefit, "higher", of_labels=_BENEFIT_OF_LABELS, **_BENEFIT),
 ]

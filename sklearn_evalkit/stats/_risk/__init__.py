@@ -21,7 +21,12 @@ from ._checks import (
 )
 from ._curve import N_CURVE_TERMS, calibration_index, logit_curve, mean_curve
 from ._instability import classification_instability, prediction_spread
-from ._net_benefit import benefit_terms, interventions_avoided, net_benefit_curve
+from ._net_benefit import (
+    benefit_terms,
+    interventions_avoided,
+    lowest_treated,
+    net_benefit_curve,
+)
 from ._pooling import RandomEffects, pool_random_effects
 from ._size import ValidationSizeResult, validation_size
 
@@ -45,6 +50,7 @@ __all__ = [
     "logistic_intercept",
     "logistic_slope",
     "logit_curve",
+    "lowest_treated",
     "mean_curve",
     "mean_error",
     "net_benefit_curve",

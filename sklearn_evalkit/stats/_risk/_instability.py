@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ._net_benefit import lowest_treated
+
 
 def prediction_spread(
     original: NDArray, resampled: NDArray, level: float
@@ -19,4 +21,5 @@ def classification_instability(
     original: NDArray, resampled: NDArray, threshold: float
 ) -> NDArray:
     """The share of models that put each row on the other side of `threshold`."""
-    return ((resampled >= threshold) != (original >= threshold)).mean(axis=0)
+    cut = lowest_treated(threshold)
+    return ((resampled >= cut) != (original >= cut)).mean(axis=0)

@@ -1,12 +1,23 @@
 """Net benefit (Vickers and Elkin 2006). A row is treated if its risk >= threshold."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 
-def benefit_terms(event: NDArray, risk: NDArray, threshold: float) -> NDArray:
+def lowest_treated(threshold: Any) -> Any:
+    """The lowest risk that counts as reaching the threshold.
+
+    A risk of 0.3 may be stored as 0.29999998 (float32, or one minus 0.7), and a
+    threshold of 0.3 as 0.30000000000000004 (`np.arange`). They are still equal.
+    """
+    return threshold - np.minimum(1e-7, 1e-4 * np.minimum(threshold, 1 - threshold))
+
+
+def benefit_terms(event: NDArray, treated: NDArray, threshold: float) -> NDArray:
     """Each row's gain or harm, whose mean is the net benefit."""
-    return (risk >= threshold) * np.where(event, 1.0, -threshold / (1 - threshold))
+    return treated * np.where(event, 1.0, -threshold / (1 - threshold))
 
 
 def treated_shares(
@@ -16,7 +27,7 @@ def treated_shares(
 
     Only the thresholds are sorted; each row is then placed among them once.
     """
-    distinct, places = np.unique(thresholds, return_inverse=True)
+    distinct, places = np.unique(lowest_treated(thresholds), return_inverse=True)
     reached, size = np.searchsorted(distinct, risk, side="right"), len(distinct) + 1
     counts = np.bincount(reached + size * event, weights, 2 * size).reshape(2, size)
     at_least = np.cumsum(counts[:, ::-1], axis=1)[:, ::-1]
