@@ -53,7 +53,10 @@ def test_a_sample_has_no_scatter_only_if_its_values_are_equal():
 
 
 @pytest.mark.parametrize("predicted", [[1.5, 1.5], [1.5, 2.5]])
-def test_r2_of_a_constant_target_is_scikit_learns(predicted):
+def test_r2_of_a_fold_with_a_constant_target_is_scikit_learns(predicted):
+    record = Evaluation.from_predictions(
+        [1.5, 1.5, 2.5, 3.5], {"m": [*predicted, 2.5, 3.0]}, folds=[0, 0, 1, 1]
+    )["m"]
     with pytest.warns(UndefinedMetricWarning, match="constant"):
-        found = score("r2", [1.5, 1.5], predicted)
+        found = record.score("r2")[0]
     assert found == theirs.r2_score([1.5, 1.5], predicted)

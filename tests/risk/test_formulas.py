@@ -139,7 +139,7 @@ def test_net_benefit_is_that_of_dcurves_in_any_order_of_thresholds(model):
     }
     for name, values in found.items():
         assert values == approx(np.take(expected[name], order)), name
-    assert formulas.benefit_terms(EVENT, risk, 0.3).mean() == approx(benefit[0])
+    assert formulas.benefit_terms(EVENT, risk >= 0.3, 0.3).mean() == approx(benefit[0])
 
 
 def test_instability_is_that_of_pminternal():
