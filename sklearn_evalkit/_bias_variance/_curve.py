@@ -1,5 +1,6 @@
 """Bias and variance over a parameter, or over the training size."""
 
+import os
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -7,15 +8,16 @@ from typing import Any
 import numpy as np
 from sklearn import clone
 
-from .._fit import Job, iter_records, prepare
-from .._utils._validation import check_option, draw_seed
+from .._fit import Job, iter_records, open_checkpoint, prepare
+from .._notes import warn_of
+from .._notes.bias_variance import nothing_to_decompose
+from .._utils._validation import check_option
 from ..stats._decomposition._definitions import DEFINITIONS
 from ._methods import scoring_for, wants_proba
 from ._plans import shrink_training_sets
 from ._protocol import (
     NothingToDecompose,
     make_protocol,
-    warn_of_misleading,
 )
 from ._results import BiasVarianceCurveResult, BiasVarianceResult, gather
 from ._train_loss import TrainingRows
@@ -38,6 +40,8 @@ def bias_variance_curve(
     groups: Any = None,
     sample_weight: Any = None,
     params: dict[str, Any] | None = None,
+    pos_label: Any = None,
+    checkpoint: str | os.PathLike | None = None,
     n_jobs: int | None = None,
     random_state: Any = None,
     verbose: int = 0,
@@ -60,10 +64,11 @@ def bias_variance_curve(
         The target.
     param_name : str
         A parameter of the estimator, such as ``"svc__C"`` in a pipeline, or
-        ``"train_size"`` to train on nested parts of the plan's training sets.
+        ``"train_size"`` to train on nested subsets of the training sets.
     param_range : iterable
-        Its values. A training size is a number of rows, or a share up to 1.0 of the
-        plan's training sets; groups stay whole and classes in proportion.
+        Its values. A training size is a number of rows, or a fraction up to 1.0 of
+        each training set. Groups are not split, and the subsets are stratified only
+        if `cv` is.
     method : str, default="auto"
         The definition, as in :class:`BiasVarianceDecomposer`.
     cv : splitter, iterable of (train, test) indices or None, default=None
@@ -85,6 +90,13 @@ def bias_variance_curve(
         Weights for both the fit and the averages.
     params : dict, default=None
         Further parameters of the estimator's `fit`, or metadata to route.
+    pos_label : int, float, bool or str, default=None
+        With two classes, the class whose probability a one-dimensional `truth` holds.
+        None is the second of the sorted classes. The terms do not otherwise depend on
+        it.
+    checkpoint : str or path-like, default=None
+        A folder in which each fit's predictions are saved, so that an interrupted run
+        resumes; see :ref:`checkpoints`.
     n_jobs : int, default=None
         The number of joblib workers. The numbers do not depend on it.
     random_state : int, RandomState, Generator or None, default=None
@@ -134,8 +146,9 @@ def bias_variance_curve(
         groups=groups,
         sample_weight=sample_weight,
         params=params,
+        pos_label=pos_label,
     )
-    seed = draw_seed(random_state)
+    store, seed = open_checkpoint(checkpoint, random_state)
     protocol, models, method = make_protocol(
         data,
         models,
@@ -150,7 +163,9 @@ def bias_variance_curve(
     data = protocol.data
     protocols = [protocol] * len(values)
     if by_size:
-        plans = shrink_training_sets(protocol.plan, data, values, seed)
+        plans = shrink_training_sets(
+            protocol.plan, data, values, seed, protocol.stratified
+        )
         protocols = [replace(protocol, plan=plan) for plan in plans]
         (model,) = models
         models = [replace(model, name=f"{model.name} (train_size={v})") for v in values]
@@ -179,13 +194,14 @@ def bias_variance_curve(
         verbose=verbose,
         shortcuts=shortcuts,
         error_score=error_score,
+        checkpoint=store,
     ):
         point = protocols[index]
         entries = training[point].is_test if training else slice(None)
         try:
             result = point.decompose(record, method, correction, entries)
         except NothingToDecompose as error:
-            notes[index] = (str(error),)
+            notes[index] = (nothing_to_decompose(str(error)),)
             continue
         results[index], notes[index] = result, result.notes
         train_size[index] = result.train_size
@@ -210,7 +226,7 @@ def bias_variance_curve(
         metric=DEFINITIONS[method].metric,
         notes=tuple(dict.fromkeys(note for point in notes for note in point)),
     )
-    warn_of_misleading(curve.notes)
+    warn_of(curve.notes)
     return curve
 
 

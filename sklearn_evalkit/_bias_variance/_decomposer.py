@@ -1,14 +1,16 @@
 """The evaluator that splits a model's loss into noise, bias and variance."""
 
+import os
 from typing import Any, Self
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._fit import Evaluator, Job, run
+from .._fit import Evaluator, Job, open_checkpoint, run
+from .._notes import warn_of
 from .._utils._estimators import has_method
-from .._utils._validation import check_option, draw_seed
+from .._utils._validation import check_option
 from ._methods import resolve_method, scoring_for, wants_proba
-from ._protocol import make_protocol, warn_of_misleading
+from ._protocol import make_protocol
 from ._results import BiasVarianceResult
 
 _MAX_CLASSES_STORED = 10
@@ -34,9 +36,10 @@ class BiasVarianceDecomposer(Evaluator):
         ``"auto"`` is the first of each kind.
     cv : splitter, iterable of (train, test) indices or None, default=None
         The splits; each row that is tested must be tested at least twice. None is
-        :class:`DisjointPairsCV`: 100 fits on 40% of the data each, stratified for a
-        classifier. With a fixed test set only the training sets are used, and None is
-        25 pairs of disjoint halves.
+        :class:`DisjointPairsCV`: 100 fits on 40% of the data each. They are not
+        stratified, because changing class proportions are part of the variance. With
+        a fixed test set only the training sets are used, and None is 25 pairs of
+        disjoint halves.
     correction : "auto" or bool, default="auto"
         Whether to divide the variance over M fits by M - 1 instead of M, and take the
         increase from the bias. ``"auto"`` corrects Kohavi-Wolpert and not squared
@@ -45,6 +48,13 @@ class BiasVarianceDecomposer(Evaluator):
         Whether to keep the predicted probabilities although `method` does not need
         them, so that :meth:`decompose` can give ``"log_loss"`` and ``"friedman"``
         later. ``"auto"`` keeps them for up to 10 classes; False saves time and memory.
+    pos_label : int, float, bool or str, default=None
+        With two classes, the class whose probability a one-dimensional `truth` holds.
+        None is the second of the sorted classes. The terms do not otherwise depend on
+        it.
+    checkpoint : str or path-like, default=None
+        A folder in which each fit's predictions are saved, so that an interrupted run
+        resumes; see :ref:`checkpoints`.
     n_jobs : int, default=None
         The number of joblib workers. The numbers do not depend on it.
     random_state : int, RandomState, Generator or None, default=None
@@ -60,7 +70,7 @@ class BiasVarianceDecomposer(Evaluator):
     Attributes
     ----------
     result_ : BiasVarianceResult
-        The `loss`, `noise`, `bias` and `variance`, and the `train_size` they speak of.
+        The `loss`, `noise`, `bias` and `variance`, for models of `train_size` rows.
     record_ : PredictionRecord
         The predictions. The rows of a fixed test set are numbered after those of `X`.
     n_features_in_ : int
@@ -120,6 +130,8 @@ class BiasVarianceDecomposer(Evaluator):
         cv: Any = None,
         correction: bool | str = "auto",
         store_proba: bool | str = "auto",
+        pos_label: Any = None,
+        checkpoint: str | os.PathLike | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: int = 0,
@@ -131,6 +143,8 @@ class BiasVarianceDecomposer(Evaluator):
         self.cv = cv
         self.correction = correction
         self.store_proba = store_proba
+        self.pos_label = pos_label
+        self.checkpoint = checkpoint
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -163,7 +177,7 @@ class BiasVarianceDecomposer(Evaluator):
             Its target.
         truth : array-like, default=None
             For each row of `X`, or of `X_test` if given: the noise-free target, or the
-            true probability of each of the sorted classes (of the second, if there are
+            true probability of each of the sorted classes (of `pos_label`, if there are
             two); a frame names the classes by its columns. Without it the noise is
             estimated from rows with identical features, and where there are none the
             bias includes it.
@@ -182,7 +196,7 @@ class BiasVarianceDecomposer(Evaluator):
         """
         check_option("store_proba", self.store_proba, ["auto", True, False])
         data, models = self._prepare(X, y, groups, sample_weight, params)
-        seed = draw_seed(self.random_state)
+        checkpoint, seed = open_checkpoint(self.checkpoint, self.random_state)
         protocol, (model,), method = make_protocol(
             data,
             models,
@@ -205,10 +219,10 @@ class BiasVarianceDecomposer(Evaluator):
         )
         responses = ("predict_proba",) if store or wants_proba(method, model) else ()
         job = Job(data, model, protocol.plan, seed, responses)
-        (record,) = run([job], **self._run_options())
+        (record,) = run([job], checkpoint=checkpoint, **self._run_options())
         record.require_a_success()
         result = protocol.decompose(record, method, self.correction)
-        warn_of_misleading(result.notes)
+        warn_of(result.notes)
         return self._store(X, result_=result, record_=record, _protocol=protocol)
 
     def decompose(
@@ -231,7 +245,7 @@ class BiasVarianceDecomposer(Evaluator):
         protocol, record = self._protocol, self.record_
         method = resolve_method(method, protocol.data, [record])
         result = protocol.decompose(record, method, correction)
-        warn_of_misleading(result.notes)
+        warn_of(result.notes)
         return result
 
     def _scoring(self) -> str:

@@ -13,7 +13,7 @@ from ..stats._decomposition._definitions import DEFINITIONS, check_class_count
 
 
 def scoring_for(estimator: Any, method: Any) -> str:
-    """The metric to prepare with; "error" takes only a declared kind of estimator."""
+    """Name the metric to check the inputs with; "error" needs a declared task."""
     if isinstance(estimator, type) or task_of(estimator) is not None:
         return "error"
     return "mse" if method in ("auto", "squared_error") else "accuracy"

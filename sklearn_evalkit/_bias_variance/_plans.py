@@ -1,4 +1,4 @@
-"""Drawing a plan for a decomposition, and reading off what kind it is."""
+"""Draw the splits of a decomposition, and measure how their training sets relate."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._data._units import Units
 from .._splits import (
     OTHER,
     Dataset,
@@ -49,11 +50,13 @@ def draw_plan(cv: Any, data: Dataset, seed: int) -> Plan:
 
 def draw_plan_for_test_set(cv: Any, data: Dataset, n_test: int, seed: int) -> Plan:
     """A plan whose training sets all predict the rows appended to the data."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Any, ...] = ()
     if cv is None:
-        data.units.require(2, "Cutting two training sets")
+        data.units.require(2, "Drawing two training sets")
         rng = np.random.default_rng(seed)
-        pairs = (draw_halves(data.units, rng) for _ in range(_PAIRS_FOR_A_TEST_SET))
+        units = Units(data.n_samples, None, data.group_codes)
+        classes = None if data.classes is None else data.targets
+        pairs = (draw_halves(units, rng, classes) for _ in range(_PAIRS_FOR_A_TEST_SET))
         trains = [half for pair in pairs for half in pair]
     else:
         given = make_plan(data, cv, seed).resamples_only()
@@ -66,6 +69,12 @@ def draw_plan_for_test_set(cv: Any, data: Dataset, n_test: int, seed: int) -> Pl
     test = data.n_samples + np.arange(n_test)
     plan = plan_from_rows(OTHER, int(test[-1]) + 1, [test] * len(trains), trains)
     return replace(plan, notes=notes)
+
+
+def is_stratified(cv: Any, data: Dataset) -> bool:
+    """Whether `cv` is a splitter that keeps a classifier's class proportions."""
+    is_sklearns = "Stratified" in type(cv).__name__
+    return data.is_classifier and getattr(cv, "stratify", is_sklearns) is not False
 
 
 def _share_a_row(first: np.ndarray, second: np.ndarray, n_samples: int) -> bool:
@@ -84,7 +93,10 @@ def is_paired(plan: Plan) -> bool:
 
 
 def measure_overlap(plan: Plan) -> tuple[float, bool]:
-    """The share of rows common to two fits of one test row; whether any is a copy."""
+    """Return the mean overlap of training sets, and whether they hold duplicates.
+
+    The overlap is the fraction of rows common to two fits that predict the same row.
+    """
     splits = plan.split_of_row[plan.test_rows == plan.test_rows[0]]
     uses = np.zeros(plan.n_samples, dtype=np.intp)
     for split in splits:
@@ -94,7 +106,7 @@ def measure_overlap(plan: Plan) -> tuple[float, bool]:
 
 
 def shrink_training_sets(
-    plan: Plan, data: Dataset, sizes: Sequence[Any], seed: int
+    plan: Plan, data: Dataset, sizes: Sequence[Any], seed: int, stratify: bool
 ) -> list[Plan]:
     """One plan for each size, with nested training sets and the same test sets."""
     largest = int(plan.train_sizes.max())
@@ -106,16 +118,21 @@ def shrink_training_sets(
             and check_count("train_size", size, maximum=None) > largest
         ):
             raise ValueError(
-                f"train_size={size} is more than the {largest} rows that this plan "
-                "trains on. Give sizes up to that, or shares of it up to 1.0."
+                f"train_size={size} is more than the {largest} rows in a training "
+                "set. Give sizes up to that, or fractions of it up to 1.0."
             )
     rng = np.random.default_rng([seed, 1])  # apart from the stream that drew the plan
-    ranked = [(train, _rows_needed(train, data, rng), test) for train, test in plan]
+    ranked = [
+        (train, _rows_needed(train, data, rng, stratify), test) for train, test in plan
+    ]
 
     def shrunk(size: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for train, needed, test in ranked:
             limit = size if isinstance(size, Integral) else round(size * len(train))
-            yield train[needed <= max(limit, needed.min())], test
+            chosen = needed <= max(limit, needed.min())
+            if data.classes is not None:
+                chosen = _with_two_classes(chosen, needed, data.targets[train])
+            yield train[chosen], test
 
     return [
         replace(plan_from_splits(shrunk(size), plan.n_samples, OTHER), notes=plan.notes)
@@ -123,17 +140,28 @@ def shrink_training_sets(
     ]
 
 
-def _rows_needed(
-    train: np.ndarray, data: Dataset, rng: np.random.Generator
+def _with_two_classes(
+    chosen: np.ndarray, needed: np.ndarray, classes: np.ndarray
 ) -> np.ndarray:
-    """The training size from which on each row is used.
+    """If the chosen rows are of one class, swap the last for the next of another."""
+    other = classes != classes[chosen][0]
+    if other[chosen].any() or not other.any():
+        return chosen
+    kept = needed < needed[chosen].max()
+    return (kept if kept.any() else chosen) | (needed == needed[other].min())
 
-    Whole groups join in a random order that keeps the classes in proportion.
+
+def _rows_needed(
+    train: np.ndarray, data: Dataset, rng: np.random.Generator, stratify: bool
+) -> np.ndarray:
+    """Return, for each row, the smallest training size that includes it.
+
+    Groups join whole and in random order; `stratify` keeps the class proportions.
     """
     units, of_row = data.units.of_row[train], np.arange(len(train))
     if data.groups is not None:
         units, of_row = np.unique(units, return_inverse=True)
-    strata = data.units.strata[units]
+    strata = data.units.strata[units] if stratify else np.zeros(len(units))
     position = np.empty(len(units))
     for stratum in np.unique(strata):
         members = strata == stratum

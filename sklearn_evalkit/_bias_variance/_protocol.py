@@ -7,40 +7,32 @@ from typing import Any
 import numpy as np
 
 from .._fit import Model
+from .._notes import Note
+from .._notes import bias_variance as say
 from .._predictions import PredictionRecord
 from .._splits import Dataset, Plan
-from .._utils._validation import warn
 from ..stats._decomposition._bias_variance import check_truth, in_class_order
 from ..stats._decomposition._definitions import DEFINITIONS, check_correction
 from ..stats._decomposition._duplicates import feature_ids
 from ..stats._decomposition._prediction_layout import PredictionLayout
-from ..stats._decomposition._result import CLIPPED_NOTE, compute_decomposition
+from ..stats._decomposition._result import compute_decomposition
 from ._methods import resolve_method, settle_task, wants_proba
-from ._plans import draw_plan, draw_plan_for_test_set, is_paired, measure_overlap
+from ._plans import (
+    draw_plan,
+    draw_plan_for_test_set,
+    is_paired,
+    is_stratified,
+    measure_overlap,
+)
 from ._results import BiasVarianceResult
 from ._test_set import append_test_set
 
 _HEAVY_OVERLAP = 2 / 3
 _FEW_FITS = 10
 
-_HEAVY_OVERLAP_NOTE = (
-    "The training sets share more than two thirds of their rows, so most of the "
-    "variance is hidden and counted as bias. Use cv=None."
-)
-_LOST_ROWS_NOTE = (
-    "Failed fits left some rows without two predictions. The terms describe only the "
-    "other rows, which may be the easier ones."
-)
-
 
 class NothingToDecompose(ValueError):
     """Failed fits left no row with two predictions."""
-
-
-def warn_of_misleading(notes: tuple[str, ...]) -> None:
-    for note in (_HEAVY_OVERLAP_NOTE, _LOST_ROWS_NOTE, CLIPPED_NOTE):
-        if note in notes:
-            warn(note)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +48,8 @@ class Protocol:
     start: int
     truth: np.ndarray | None
     feature_ids: np.ndarray | None
+    stratified: bool
+    notes: tuple[Note, ...]
 
     @cached_property
     def paired(self) -> bool:
@@ -85,7 +79,7 @@ class Protocol:
         return usable.reshape(-1, 2).all(axis=1).repeat(2) if self.paired else usable
 
     def _surviving(self, record: PredictionRecord) -> tuple[PredictionLayout, Any]:
-        """The layout of what the failed splits leave, and an index of its entries."""
+        """Return the layout of the usable predictions, and their positions."""
         if not record.errors:
             return self._full_layout, slice(None)
         plan = self.plan
@@ -130,7 +124,9 @@ class Protocol:
             corrected=corrected,
         )
         from_pairs = self.paired and DEFINITIONS[method].uses_pairs
-        notes = [*self.plan.notes, *self._failure_notes(record, layout)]
+        notes = [*self.notes, *self.plan.notes, *self._failure_notes(record, layout)]
+        if self.stratified:
+            notes.append(say.stratified_training_sets())
         if not from_pairs:
             notes += self._pooling_notes(layout, corrected)
         shared = {field.name: getattr(result, field.name) for field in fields(result)}
@@ -146,31 +142,22 @@ class Protocol:
     ) -> list[str]:
         notes = list(record.failure_notes())
         if layout.n_fits < len(self.plan) - len(record.errors) and self.paired:
-            notes.append("The other fit of each such pair is left out too.")
+            notes.append(say.partners_of_failed_fits_left_out())
         if len(layout.tested) < len(self._full_layout.tested):
-            notes.append(_LOST_ROWS_NOTE)
+            notes.append(say.rows_lost_to_failed_fits())
         return notes
 
     def _pooling_notes(self, layout: PredictionLayout, corrected: bool) -> list[str]:
-        """What it means to take the variance from all of a row's fits together."""
-        (overlap, has_copies), notes = self._overlap, []
-        if has_copies:
-            notes.append(
-                "The training sets hold copies of rows, which distorts the variance "
-                "of nearest-neighbour and other local models."
-            )
+        """The caveats of a variance that compares all the fits of a row."""
+        (overlap, has_duplicates), notes = self._overlap, []
+        if has_duplicates:
+            notes.append(say.duplicates_in_training_sets())
         elif overlap > _HEAVY_OVERLAP:
-            notes.append(_HEAVY_OVERLAP_NOTE)
+            notes.append(say.training_sets_mostly_overlap())
         elif overlap > 0:
-            notes.append(
-                "The fits are pooled and their training sets overlap, so they differ "
-                "less than independent fits would, and some variance shows as bias."
-            )
+            notes.append(say.training_sets_overlap())
         if not corrected and np.median(layout.counts) < _FEW_FITS:
-            notes.append(
-                f"Most rows have fewer than {_FEW_FITS} fits. Their typical prediction "
-                "is then rough, which also moves variance to the bias."
-            )
+            notes.append(say.few_fits_per_row(_FEW_FITS))
         return notes
 
 
@@ -187,6 +174,7 @@ def make_protocol(
     truth: Any,
 ) -> tuple[Protocol, list[Model], str]:
     """Return the protocol, the models bound to its data, and the definition's name."""
+    pos_label, notes = data.pos_label, data.notes
     data, models = settle_task(data, models, method)
     method = resolve_method(method, data, models)
     check_correction(method, correction)
@@ -200,10 +188,18 @@ def make_protocol(
         plan = draw_plan_for_test_set(cv, training, data.n_samples - start, seed)
     n_rows = data.n_samples - start
     if data.classes is not None:
-        truth = in_class_order(truth, data.classes.tolist())
+        truth = _by_sorted_class(truth, data.classes.tolist(), pos_label)
     truth = check_truth(truth, n_rows, _count_classes(data), np.size(data.y[0]))
     ids = feature_ids(X_tested) if truth is None else None
-    return Protocol(data, plan, start, truth, ids), models, method
+    protocol = Protocol(data, plan, start, truth, ids, is_stratified(cv, data), notes)
+    return protocol, models, method
+
+
+def _by_sorted_class(truth: Any, classes: list[Any], pos_label: Any) -> Any:
+    """Order true probabilities by class; a single column is that of `pos_label`."""
+    if np.ndim(truth) == 1 and len(classes) == 2 and pos_label == classes[0]:
+        return 1 - np.asarray(truth, dtype=float)
+    return in_class_order(truth, classes)
 
 
 def _count_classes(data: Dataset) -> int:

@@ -31,12 +31,12 @@ class BiasVarianceResult(DecompositionResult):
     Attributes
     ----------
     train_size : int
-        The mean number of rows in a training set. The terms speak of this size, and
-        not of a model fitted on all the data.
+        The mean number of rows in a training set. The terms hold for this size, and
+        not for a model fitted on all the data.
     overlap : float
-        The share of rows common to two training sets that the variance compares; 0
-        for disjoint pairs. Without replacement, about this share of the variance of a
-        smooth model is missed.
+        The fraction of rows common to two training sets that the variance compares; 0
+        for disjoint pairs. Without replacement, about this fraction of the variance of
+        a smooth model is missed.
 
     Examples
     --------

@@ -1,6 +1,5 @@
 """Splitters that give each test row to several fits."""
 
-from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
@@ -14,19 +13,46 @@ from .._utils._validation import (
     draw_seed,
 )
 
+_MAX_REDRAWS = 100
 
-def draw_halves(units: Units, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Yield the rows of two disjoint halves."""
-    sides = units.draw_folds(2, rng)
-    return (np.flatnonzero(sides == side) for side in (0, 1))
+
+def draw_halves(
+    units: Units, rng: np.random.Generator, classes: np.ndarray | None = None
+) -> list[np.ndarray]:
+    """Return the rows of two disjoint halves.
+
+    Given each row's class, the halves are redrawn while one holds a single class,
+    because most classifiers cannot be fitted on that.
+    """
+    for _ in range(_MAX_REDRAWS):
+        sides = units.draw_folds(2, rng)
+        halves = [np.flatnonzero(sides == side) for side in (0, 1)]
+        if classes is None or all(np.ptp(classes[half]) for half in halves):
+            break
+    return halves
+
+
+def _draw_folds(
+    units: Units, n_folds: int, rng: np.random.Generator, classes: np.ndarray | None
+) -> np.ndarray:
+    """Draw folds that each leave enough minority rows for two training sets."""
+    if classes is None:
+        return units.draw_folds(n_folds, rng)
+    minority = classes != np.bincount(classes).argmax()
+    _, firsts = np.unique(units.of_row[minority], return_index=True)
+    for _ in range(_MAX_REDRAWS):
+        folds = units.draw_folds(n_folds, rng)
+        if len(firsts) - np.bincount(folds[minority][firsts]).max() >= 2:
+            break
+    return folds
 
 
 class DisjointPairsCV(GroupAwareSplitter):
     """Hold out each fold in turn, and train on two disjoint halves of the rest.
 
     Both halves predict the fold. They share no row, so their disagreement measures
-    the variance of a learning algorithm without bias. This is the default plan of
-    :class:`BiasVarianceDecomposer`; pass it as ``cv`` to change its size.
+    the variance of a learning algorithm without bias. It is the default ``cv`` of
+    :class:`BiasVarianceDecomposer`; pass it yourself to change the number of fits.
 
     The folds are drawn once and the halves anew in each repetition, so all rows of a
     fold are predicted by the same ``2 * n_repeats`` fits. The two splits of a pair
@@ -39,8 +65,11 @@ class DisjointPairsCV(GroupAwareSplitter):
         data: 40% by default, and never half.
     n_repeats : int, default=10
         The number of pairs for each fold.
-    stratify : bool, "auto" or array-like of shape (n_samples,), default="auto"
-        Whether folds and halves keep the class shares; see :class:`FiveByTwoCV`.
+    stratify : bool, "auto" or array-like of shape (n_samples,), default=False
+        Whether folds and halves keep the class proportions; see :class:`FiveByTwoCV`.
+        Stratifying hides the variance that comes from changing proportions, so use it
+        only if your study design fixes the size of each class. Without it, a half that
+        holds a single class is redrawn.
     random_state : int, RandomState, Generator or None, default=None
         Pass an int for the same splits on every call.
 
@@ -63,7 +92,7 @@ class DisjointPairsCV(GroupAwareSplitter):
         n_folds: int = 5,
         *,
         n_repeats: int = 10,
-        stratify: Any = "auto",
+        stratify: Any = False,
         random_state: Any = None,
     ) -> None:
         check_count("n_folds", n_folds, 2)
@@ -75,21 +104,22 @@ class DisjointPairsCV(GroupAwareSplitter):
         self.random_state = random_state
 
     def _splits(self, X: Any, y: Any, groups: Any) -> Splits:
-        return self._split_units(Units.for_splitter(X, y, groups, self.stratify))
-
-    def _split_units(self, units: Units) -> Splits:
+        units = Units.for_splitter(X, y, groups, self.stratify)
+        strata = Units.for_splitter(X, y, None, "auto").strata
+        classes = strata if strata.any() else None
         units.require(
             4 if self.n_folds == 2 else self.n_folds,
             f"Holding out {self.n_folds} folds, each with two training sets,",
             "Provide more data, or pass cv=DisjointPairsCV(n_folds=3).",
         )
         rng = np.random.default_rng(draw_seed(self.random_state))
-        folds = units.draw_folds(self.n_folds, rng)
+        folds = _draw_folds(units, self.n_folds, rng, classes)
         for fold in range(self.n_folds):
             test, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
             pool = units.subset(rest)
+            pool_classes = None if classes is None else classes[rest]
             for _ in range(self.n_repeats):
-                for half in draw_halves(pool, rng):
+                for half in draw_halves(pool, rng, pool_classes):
                     yield rest[half], test
 
     def _count(self, X: Any, groups: Any) -> int:
@@ -114,8 +144,8 @@ class KohaviWolpertCV(GroupAwareSplitter):
         The size of each training set, as a count or a share of the rows; of the
         groups, when there are any. It must be less than half.
     stratify : bool, "auto" or array-like of shape (n_samples,), default=False
-        Whether every set keeps the class shares; see :class:`FiveByTwoCV`. The paper
-        does not stratify.
+        Whether every set keeps the class proportions; see :class:`FiveByTwoCV`. The
+        paper does not stratify.
     random_state : int, RandomState, Generator or None, default=None
         Pass an int for the same splits on every call.
 
@@ -163,7 +193,7 @@ class KohaviWolpertCV(GroupAwareSplitter):
         rows, test = np.flatnonzero(in_pool), np.flatnonzero(~in_pool)
         pool = units.subset(rows)
         for _ in range(self.n_resamples):
-            yield rows[next(draw_halves(pool, rng))], test
+            yield rows[draw_halves(pool, rng)[0]], test
 
     def _count(self, X: Any, groups: Any) -> int:
         return self.n_resamples

@@ -567,7 +567,7 @@ class Evaluation:
         self,
         *,
         model: str | None = None,
-        threshold: float = 0.5,
+        threshold: float | None = None,
         pos_label: Any = None,
         confidence_level: float = 0.95,
     ) -> InstabilityResult:
@@ -580,8 +580,9 @@ class Evaluation:
         ----------
         model : str, default=None
             The model's name; None is the only one.
-        threshold : float, default=0.5
-            The risk at or above which a row is treated. A regression ignores it.
+        threshold : float, default=None
+            The risk at or above which a row is treated. None is the threshold of
+            :meth:`at_threshold`, or else 0.5. A regression ignores it.
         pos_label : int, float, bool or str, default=None
             The class whose risk is meant; by default the evaluation's positive class.
         confidence_level : float, default=0.95

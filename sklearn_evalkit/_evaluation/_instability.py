@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from .._notes import as_warning
-from .._predictions import PredictionRecord
+from .._notes.bias_variance import too_few_bootstrap_models
 from .._predictions._holder import Predictions
 from .._utils._result import Result, format_count, format_level, format_number
 from .._utils._validation import check_fraction
 from ..plot import InstabilityDisplay
 from ..stats import _risk
+from ..stats._resampler import merge_lone_units
 from ._risks import label_of, quantity_of, risk_code, stored_values
 
-# With fewer models beyond an interval's end, that end is little but the extreme value.
+# With fewer models than this beyond it, an interval ends at about the extreme value.
 _MODELS_IN_A_TAIL = 2.5
 
 
@@ -30,7 +30,7 @@ class InstabilityResult(Result):
         The mean of `mapes` over the rows, with their weights. It is the "mean absolute
         prediction error" of Riley and Collins, and not a percentage.
     predictions : ndarray of shape (n_samples,)
-        Each row's risk or value, from the model of all the rows.
+        Each row's risk or value, from the model fitted on all the rows.
     mapes : ndarray of shape (n_samples,)
         The mean distance of the bootstrap models' predictions from that one.
     intervals : ndarray of shape (n_samples, 2)
@@ -111,11 +111,14 @@ class InstabilityResult(Result):
         if self.classification_index is not None:
             text = (
                 f"at a threshold of {self.threshold:g}, the share of models that "
-                f"decide otherwise for a row is {spread(self.classification_index)}"
+                f"classify a row differently is {spread(self.classification_index)}"
             )
             facts.append(("decisions", text))
         models = format_count(self.n_resamples, "bootstrap model")
-        return [*facts, ("method", f"{models}, against the model of all the rows")]
+        return [
+            *facts,
+            ("method", f"{models}, compared with the model fitted on all rows"),
+        ]
 
     def _columns(self) -> dict[str, Any]:
         low, high = self.intervals.T
@@ -127,18 +130,30 @@ class InstabilityResult(Result):
 
 
 def instability(
-    runs: Predictions, model: str | None, threshold: float, confidence_level: float
+    runs: Predictions,
+    model: str | None,
+    threshold: float | None,
+    confidence_level: float,
 ) -> InstabilityResult:
     name = runs.pick(model)
     level = check_fraction("confidence_level", confidence_level)
+    if threshold is None:
+        threshold = 0.5 if runs.threshold is None else runs.threshold
     threshold = _risk.check_threshold(threshold)
     if name not in runs.full:
         fix = "Pass cv=Bootstrap(stratify=False) to evaluate."
         if runs.plan.design.ordered:
-            fix = "A series has none: see estimate().plot_over_time() instead."
+            fix = "For a time series, see estimate().plot_over_time() instead."
         raise ValueError(
             "Instability needs the model refitted on bootstrap resamples, but these "
             f"predictions are of {runs.plan.describe()}. {fix}"
+        )
+    if _is_stratified(runs):
+        raise ValueError(
+            "Instability needs resamples in which the number of rows of each class "
+            "varies, as it would in a new sample. These resamples are stratified, "
+            "which hides much of the instability. Pass cv=Bootstrap(stratify=False) to "
+            "evaluate."
         )
     record, full = runs.records[name], runs.full[name]
     record.require_a_success()
@@ -150,17 +165,9 @@ def instability(
     mapes, intervals = _risk.prediction_spread(original, resampled, level)
     index = _risk.classification_instability(original, resampled, threshold)
 
-    cautions = []
+    notes = [*record.failure_notes()]
     if len(resampled) < (needed := round(2 * _MODELS_IN_A_TAIL / (1 - level))):
-        cautions.append(
-            f"{format_count(len(resampled), 'bootstrap model')} give ranges that are "
-            f"too narrow. Use at least {needed:,} resamples."
-        )
-    notes = [
-        *map(as_warning, cautions),
-        *_fixed_prevalence(record, code),
-        *record.failure_notes(),
-    ]
+        notes.append(too_few_bootstrap_models(len(resampled), needed))
     return InstabilityResult(
         model=name,
         mape=float(np.average(mapes, weights=record.weights)),
@@ -177,12 +184,19 @@ def instability(
     )
 
 
-def _fixed_prevalence(record: PredictionRecord, code: int | None) -> list[str]:
-    plan, event = record.plan, record.data.targets == code
-    counts = {event[plan.train(split)].sum() for split in range(len(plan))}
-    if code is None or len(counts) > 1:
-        return []
-    return [
-        "Every resample has as many events, so the risks move less than they would "
-        "with a new sample. Pass cv=Bootstrap(stratify=False) to let that number vary."
-    ]
+def _is_stratified(runs: Predictions) -> bool:
+    """Whether every resample draws as many rows, or groups, from each class."""
+    units = runs.data.units
+    strata = merge_lone_units(units.strata) if units.noun == "group" else units.strata
+    if not runs.data.is_classifier or not np.ptp(strata):
+        return False
+    # Each row counts for its fraction of its group, so that a drawn group counts once.
+    fractions = 1 / np.bincount(units.of_row)[units.of_row]
+    sizes = np.bincount(strata)
+    return all(
+        np.allclose(
+            np.bincount(strata[units.of_row[train]], fractions[train], len(sizes)),
+            sizes,
+        )
+        for train, _ in runs.plan
+    )

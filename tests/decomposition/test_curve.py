@@ -106,8 +106,8 @@ def test_variance_of_a_mean_falls_with_the_training_size():
 def test_smaller_training_sets_are_nested_stratified_and_keep_groups(grouped):
     labels, groups = np.repeat([0, 1], [96, 24]), np.arange(120) // 2
     data = make_data(X, labels, task="classifier", groups=groups if grouped else None)
-    plan = make_plan(data, DisjointPairsCV(3, n_repeats=1), 0)
-    small, large = shrink_training_sets(plan, data, [10, 20], 0)
+    plan = make_plan(data, DisjointPairsCV(3, n_repeats=1, stratify=True), 0)
+    small, large = shrink_training_sets(plan, data, [10, 20], 0, stratify=True)
     for (inner, test), (outer, _), (whole, same) in zip(
         small, large, plan, strict=True
     ):
@@ -195,3 +195,22 @@ def test_plots(knn_curve):
 def test_bad_input(name, values, error, message):
     with pytest.raises(error, match=message):
         curve_of(Ridge(), name, values)
+
+
+def test_small_training_sets_vary_in_class_proportions_but_have_two_classes():
+    data = make_data(X, np.arange(120) < 24, task="classifier")
+    plan = make_plan(data, DisjointPairsCV(), 0)
+    small, large = shrink_training_sets(plan, data, [5, 20], 0, stratify=False)
+    counts = {data.y[train].sum() for train, _ in small}
+    assert {1, 2, 3} <= counts <= {1, 2, 3, 4}
+    assert set(small.train_sizes) == {5}
+    assert all(set(small.train(i)) <= set(large.train(i)) for i in range(len(plan)))
+
+
+def test_a_curve_resumes_from_its_checkpoint(tmp_path, monkeypatch):
+    arguments = DecisionTreeClassifier(), "max_depth", [1, 2]
+    first = curve_of(*arguments, checkpoint=tmp_path)
+    monkeypatch.setattr(DecisionTreeClassifier, "_fit", None)
+    again = curve_of(*arguments, checkpoint=tmp_path)
+    assert_array_equal(again.variance, first.variance)
+    assert_array_equal(again.train_loss, first.train_loss)

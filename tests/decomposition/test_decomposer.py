@@ -200,7 +200,7 @@ def test_fixed_test_set_matches_a_plain_loop(cv):
     ).result_
     assert result.terms == pytest.approx(expected.terms)
     assert_array_equal(result.rows, np.arange(20))
-    assert "copies of rows" in result.notes[0]
+    assert "duplicates_in_training_sets" in [note.code for note in result.notes]
 
 
 @pytest.mark.parametrize("cv", [None, FiveByTwoCV()])
@@ -357,8 +357,8 @@ def test_a_failed_fit_takes_its_partner_along():
         result = fit(model, y=target, cv=pairs, options=options).result_
     assert result.terms == terms(model, y=target, cv=pairs[:2])
     assert result.n_fits == 2
-    assert "bad rows" in result.notes[0]
-    assert "other fit of each such pair" in result.notes[1]
+    assert "bad rows" in " ".join(result.notes)
+    assert "other fit of its pair" in " ".join(result.notes)
     with pytest.raises(RuntimeError, match="FailsOn on split 2"):
         fit(model, y=target, cv=pairs)
     with (
@@ -477,3 +477,36 @@ def test_a_missing_label_or_group_is_refused():
         stats.decompose(labels, [labels, gap], method="james")
     with pytest.raises(ValueError, match="groups contains NaN"):
         stats.decompose(labels, [labels] * 2, method="james", groups=[1, np.nan] * 10)
+
+
+@pytest.mark.parametrize("fixed_test_set", [False, True])
+def test_the_default_includes_the_variance_from_class_proportions(fixed_test_set):
+    # The majority of an odd number of fair coins is a fair coin: variance 1/4.
+    def variance(seed, cv=None):
+        y = np.random.default_rng(seed).integers(2, size=38)
+        extra = TEST_SET if fixed_test_set else {}
+        result = fit(DummyClassifier(), X[:38], y, cv=cv, **extra).result_
+        return result.variance, [note.code for note in result.notes]
+
+    found, notes = zip(*map(variance, range(12)), strict=True)
+    assert np.mean(found) == pytest.approx(0.25, abs=0.08)
+    assert not any(notes)
+    stratified = DisjointPairsCV(n_repeats=1, stratify=True)
+    assert variance(0, stratified)[1] == ["stratified_training_sets"]
+
+
+def test_pos_label_names_the_class_of_the_true_probabilities():
+    truth = 1 / (1 + np.exp(-X[:, 0]))
+    first = fit(GaussianNB(), truth=1 - truth, options={"pos_label": 0}).result_
+    assert first.terms == terms(GaussianNB(), truth=truth)
+    assert first.terms != terms(GaussianNB(), truth=1 - truth)
+    with pytest.raises(ValueError, match="pos_label"):
+        fit(GaussianNB(), options={"pos_label": "ill"})
+
+
+@pytest.mark.parametrize("extra", [{}, TEST_SET])
+def test_a_checkpoint_resumes_without_fitting(tmp_path, monkeypatch, extra):
+    tree, options = DecisionTreeClassifier(), {"checkpoint": tmp_path}
+    first = terms(tree, options=options, **extra)
+    monkeypatch.setattr(DecisionTreeClassifier, "_fit", None)
+    assert fit(tree, options=options, **extra).result_.terms == first

@@ -11,8 +11,8 @@ y = np.repeat([0, 1], [50, 10])
 SPLITTERS = [DisjointPairsCV(3, n_repeats=2, random_state=0), KohaviWolpertCV(4)]
 
 
-def test_pairs_partition_the_data_and_keep_the_class_shares():
-    splits = list(DisjointPairsCV(random_state=0).split(X, y))
+def test_stratified_pairs_partition_the_data_and_keep_the_class_proportions():
+    splits = list(DisjointPairsCV(stratify=True, random_state=0).split(X, y))
     for (first, test), (second, other) in zip(splits[::2], splits[1::2], strict=True):
         assert_array_equal(test, other)
         assert_array_equal(np.sort(np.r_[first, second, test]), np.arange(60))
@@ -57,3 +57,12 @@ def test_scikit_learn_takes_them(cv):
 def test_too_few_rows(cv, message):
     with pytest.raises(ValueError, match=message):
         list(cv.split(X[:3]))
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("groups", [None, np.arange(60) % 20])
+def test_a_rare_class_varies_in_size_but_is_in_every_training_set(seed, groups):
+    rare = np.arange(60) < 4
+    splits = DisjointPairsCV(random_state=seed).split(X, rare, groups)
+    counts = {rare[train].sum() for train, _ in splits}
+    assert min(counts) == 1 < max(counts)

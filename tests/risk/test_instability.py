@@ -43,10 +43,28 @@ def test_a_regression_has_no_classification_index():
     assert 0 < result.mape < 1
 
 
-def test_few_or_stratified_resamples_are_said_to_understate():
-    runs = ek.evaluate(GaussianNB(), X, Y, cv=ek.Bootstrap(10, random_state=0))
+def test_few_resamples_are_warned_of():
+    runs = ek.evaluate(GaussianNB(), X, Y, cv=CV)
     with pytest.warns(ReliabilityWarning, match="at least 100 resamples"):
-        assert "stratify=False" in runs.instability().notes[1]
+        assert runs.instability().notes[0].code == "too_few_bootstrap_models"
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_stratified_resamples_are_refused(grouped):
+    groups = np.arange(80) % 15 + 15 * Y if grouped else None
+    cv = ek.Bootstrap(10, random_state=0)
+    runs = ek.evaluate(GaussianNB(), X, Y, cv=cv, groups=groups)
+    with pytest.raises(ValueError, match=r"stratified.*stratify=False"):
+        runs.instability()
+
+
+def test_the_threshold_follows_at_threshold():
+    runs = ek.evaluate(GaussianNB(), X, Y, cv=CV)
+    right = runs.instability(threshold=0.1, confidence_level=0.8)
+    found = runs.at_threshold(0.1).instability(confidence_level=0.8)
+    assert found.threshold == 0.1
+    assert found.classification_index == approx(right.classification_index)
+    assert runs.instability(confidence_level=0.8).threshold == 0.5
 
 
 def test_other_plans_and_bad_thresholds_are_refused():

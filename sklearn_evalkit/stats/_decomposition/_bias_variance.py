@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..._notes import warn_of
 from ..._utils._arrays import as_labels, class_columns, encode
-from ..._utils._validation import check_option, warn
+from ..._utils._validation import check_option
 from .._labels import check_labels
 from ._definitions import DEFINITIONS, check_class_count, check_correction
 from ._duplicates import feature_ids
 from ._prediction_layout import PredictionLayout
-from ._result import CLIPPED_NOTE, DecompositionResult, compute_decomposition
+from ._result import DecompositionResult, compute_decomposition
 
 
 def decompose(
@@ -131,8 +132,7 @@ def decompose(
         truth=check_truth(truth, n_rows, n_classes, y.size // n_rows),
         corrected=corrected,
     )
-    if CLIPPED_NOTE in result.notes:
-        warn(CLIPPED_NOTE)
+    warn_of(result.notes)
     return result
 
 

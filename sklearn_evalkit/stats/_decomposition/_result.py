@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..._notes import Note
+from ..._notes import bias_variance as say
 from ..._utils._optional import import_optional
 from ..._utils._result import Result, format_count, format_metric, format_number
 from ._definitions import DEFINITIONS, SMALLEST_PROBABILITY, Sample
@@ -21,12 +23,6 @@ _ALIASES = {
     "net_variance": "variance",
 }
 
-CLIPPED_NOTE = (
-    "Some fits gave the observed class a probability of zero, so the log loss and its "
-    f"terms depend on the clipping at {SMALLEST_PROBABILITY:.0e}. Calibrate the model, "
-    "or choose method='kohavi_wolpert'."
-)
-
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DecompositionResult(Result):
@@ -40,10 +36,10 @@ class DecompositionResult(Result):
     noise : float
         The part that no model can remove; zero if `noise_source` is None.
     bias : float
-        The part owed to the typical prediction. For squared error and Kohavi-Wolpert
+        The part due to the typical prediction. For squared error and Kohavi-Wolpert
         this is the squared bias, whose unbiased estimate can fall just below zero.
     variance : float
-        The part owed to the change of the predictions with the training set.
+        The part due to predictions that change with the training set.
     terms : dict of str to float
         These four, followed by the further terms of the definition.
     standard_errors : dict of str to float
@@ -89,7 +85,7 @@ class DecompositionResult(Result):
 
     @property
     def row_terms(self) -> dict[str, np.ndarray]:
-        """Each term for each of `rows`; their weighted means are `terms`."""
+        """The terms of each row in `rows`; their weighted means are `terms`."""
         return dict(zip(self.terms, self._row_values, strict=True))
 
     def to_frame(self, *, per_row: bool = False) -> Any:
@@ -209,26 +205,19 @@ def compute_decomposition(
     )
 
 
-def _notes(method: str, sample: Sample, source: str | None) -> tuple[str, ...]:
+def _notes(method: str, sample: Sample, source: str | None) -> tuple[Note, ...]:
     layout, notes = sample.layout, []
     if source == "duplicates":
-        notes.append(
-            f"The noise comes from the {layout.n_duplicates:,} of "
-            f"{len(layout.tested):,} test rows that share their features and their "
-            "fits with another. It is a lower bound, and the bias includes the rest."
-        )
+        notes.append(say.noise_from_duplicates(layout.n_duplicates, len(layout.tested)))
     if not DEFINITIONS[method].has_noise:
-        notes.append("This definition has no noise term, whatever is known of it.")
+        notes.append(say.no_noise_term())
     if method == "friedman":
         scale = "votes" if sample.proba is None else "probabilities"
-        notes.append(
-            "These terms do not add up to the loss. Bias is the boundary bias of the "
-            f"predicted {scale}, negative on the correct side of 1/2."
-        )
+        notes.append(say.terms_do_not_add_up(scale))
     if method == "log_loss" and sample.proba is not None:
         given = sample.proba[np.arange(len(layout.row)), sample.y[layout.row]]
         if given.min() < SMALLEST_PROBABILITY:
-            notes.append(CLIPPED_NOTE)
+            notes.append(say.clipped_probabilities(SMALLEST_PROBABILITY))
     if layout.n_clusters < 2:
-        notes.append("Standard errors need at least two test rows, or two groups.")
+        notes.append(say.no_standard_errors())
     return tuple(notes)
