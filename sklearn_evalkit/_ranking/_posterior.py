@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from .. import stats
+from .._notes import gather_notes
+from .._notes.ranking import folds_not_used
 from .._tables import ScoreTable
+from .._utils._warnings import capture_warnings
 from ..stats._ranking._hierarchical import MIN_SPLITS
 
 BAYESIAN_TESTS = {
@@ -59,17 +62,17 @@ class PairTests:
         if self.method == "hierarchical":
             self._check_folds(pairs)
         elif self.table.test_size is not None:
-            notes.append(
-                "The Bayesian test used the mean scores. With bayesian='hierarchical' "
-                "it uses every fold."
-            )
+            notes.append(folds_not_used())
         posterior = np.full((len(models), len(models), 3), np.nan)
         posterior[np.diag_indices(len(models))] = 0, 1, 0
+        by_pair = {}
         for i, j in pairs:
-            test = self.test(i, j)
+            with capture_warnings():  # raised once for all pairs, from the notes
+                test = self.test(i, j)
             posterior[i, j] = test.a_better, test.equivalent, test.b_better
             posterior[j, i] = posterior[i, j, ::-1]
-            notes += [f"{models[i]} against {models[j]}: {n}" for n in test.notes]
+            by_pair[f"{models[i]} against {models[j]}"] = test.notes
+        notes += gather_notes(by_pair)
         return posterior
 
     def _check_folds(self, pairs: list[tuple[int, int]]) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from .. import stats
+from .._notes import Note, keeping_warnings, merge_notes, warn_of
+from .._notes import ranking as say
 from .._tables import ScoreTable, as_score_table
 from .._utils._result import format_count
 from .._utils._validation import (
@@ -13,12 +15,13 @@ from .._utils._validation import (
     check_fraction,
     check_option,
     draw_seed,
-    warn,
 )
-from ..stats._ranking._omnibus import friedman_of_ranks, iman_davenport_of_ranks
+from ..stats._ranking._omnibus import (
+    friedman_of_ranks,
+    iman_davenport_of_ranks,
+    permuted_friedman_of_ranks,
+)
 from ..stats._ranking._posthoc import (
-    ALIGNED_IS_LIBERAL,
-    CONOVER_IS_LIBERAL,
     POSTHOC_METHODS,
     check_posthoc,
     critical_difference,
@@ -29,6 +32,8 @@ from ._posterior import BAYESIAN_TESTS, PairTests
 from ._ranking_result import RankingResult
 
 _OMNIBUS_TESTS = (
+    "auto",
+    "permutation",
     "friedman",
     "iman_davenport",
     "aligned_ranks",
@@ -36,13 +41,14 @@ _OMNIBUS_TESTS = (
     "skillings_mack",
 )
 _FEW_DATASETS = 5
+_MAX_DATASETS_PERMUTED = 10
 
 
 def rank_models(
     table: Any,
     *,
     greater_is_better: bool,
-    omnibus: str = "iman_davenport",
+    omnibus: str = "auto",
     posthoc: str = "wilcoxon_holm",
     control: str | int | None = None,
     tie_correction: bool = True,
@@ -68,10 +74,14 @@ def rank_models(
         12 digits are tied.
     greater_is_better : bool
         True for scores such as accuracy, False for errors.
-    omnibus : str, default="iman_davenport"
-        ``"friedman"``, ``"iman_davenport"``, ``"aligned_ranks"``, ``"quade"``, or
-        ``"skillings_mack"``, which alone takes missing cells. Aligned ranks and
-        Quade's test also supply the ranks for `mean_ranks` and the post-hoc test.
+    omnibus : str, default="auto"
+        ``"auto"`` is ``"permutation"`` for up to 10 data sets, and
+        ``"iman_davenport"`` for more. ``"permutation"`` is Friedman's test with its
+        exact p-value or, where there are too many orders to count, one from 19,999
+        permutations with a fixed seed. The others are ``"friedman"``,
+        ``"aligned_ranks"``, ``"quade"``, and ``"skillings_mack"``, the only one that
+        accepts missing cells. Aligned ranks and Quade's test also supply the ranks for
+        `mean_ranks` and the post-hoc test.
     posthoc : str, default="wilcoxon_holm"
         ``"wilcoxon_holm"``, whose unadjusted p-values do not depend on which other
         models were entered, or a test of mean ranks: ``"nemenyi"``, ``"bonferroni"``
@@ -87,8 +97,8 @@ def rank_models(
     alpha : float, default=0.05
         The family-wise significance level.
     rope : float, default=None
-        If given, a Bayesian test is run on the same pairs, and takes differences
-        within ±rope as practically nil.
+        If given, a Bayesian test is run on the same pairs, in which models that differ
+        by less than `rope` count as practically equivalent.
     bayesian : {"signed_rank", "hierarchical"}, default="signed_rank"
         That test. The signed-rank test reads the mean scores. The hierarchical test
         reads each fold, so it needs a table that has kept them.
@@ -155,14 +165,22 @@ def rank_models(
     check_posthoc(posthoc, ranks, k, control is not None)
     values, notes = _usable_scores(table, omnibus, posthoc)
 
+    if omnibus == "auto":
+        is_few = len(values) <= _MAX_DATASETS_PERMUTED
+        omnibus = "permutation" if is_few else "iman_davenport"
+
     losses = RankedTable(-values if greater_is_better else values)
     test = _omnibus_test(values, losses, omnibus, tie_correction)
-    pvalues, favoured = posthoc_test(losses, posthoc, ranks, column)
-    notes += [*test.notes, *_caveats(values, test.pvalue, pvalues, posthoc, alpha)]
-    if ranks == "aligned_ranks" and posthoc != "wilcoxon_holm":
-        notes.append(ALIGNED_IS_LIBERAL)
-    if posthoc == "conover":
-        notes.append(CONOVER_IS_LIBERAL)
+    with keeping_warnings() as posthoc_notes:
+        pvalues, favoured = posthoc_test(losses, posthoc, ranks, column)
+    notes += [
+        *test.notes,
+        *posthoc_notes,
+        *_omnibus_notes(values, omnibus, test, alpha),
+    ]
+    notes += _posthoc_notes(len(values), test.pvalue, pvalues, posthoc, alpha)
+    if posthoc == "conover":  # also where the scores gave no cause for a warning
+        notes.append(say.conover_rejects_too_often().changed(severity="info"))
     pair_tests = posterior = None
     if rope is not None:
         seed = draw_seed(random_state)
@@ -170,6 +188,7 @@ def rank_models(
             table, bayesian, rope, bool(greater_is_better), n_draws, seed
         )
         posterior = pair_tests.posterior(column, notes)
+    warn_of(notes)
     return RankingResult(
         table=table,
         greater_is_better=bool(greater_is_better),
@@ -215,10 +234,12 @@ def _usable_scores(
     i, j = np.argwhere(missing)[0]
     cells = format_count(missing.sum(), "missing cell")
     if omnibus != "skillings_mack":
+        causes = (n for n in merge_notes(table.notes) if n.code == "incomplete_runs")
         raise ValueError(
             f"Model {table.models[j]!r} has no score on data set {table.datasets[i]!r} "
             f"({cells} in all). Complete the table, or pass omnibus='skillings_mack' "
-            "for the Skillings-Mack test, which takes missing cells."
+            "for the Skillings-Mack test, which accepts missing cells."
+            + "".join(f" {note}" for note in causes)
         )
     if posthoc != "wilcoxon_holm":
         raise ValueError(
@@ -237,13 +258,9 @@ def _usable_scores(
         )
     if usable.sum() < 2:
         raise ValueError("Ranking needs two data sets with two scores each, got one.")
-    notes = [
-        f"The table has {cells}. Each pair is tested on the data sets that it shares, "
-        "which misleads if scores are missing because they would have been poor."
-    ]
+    notes: list[str] = [say.missing_cells(int(missing.sum()))]
     if not usable.all():
-        names = ", ".join(map(repr, compress(table.datasets, ~usable)))
-        notes.append(f"Left out for having fewer than two scores: {names}.")
+        notes.append(say.datasets_left_out(list(compress(table.datasets, ~usable))))
     return table.values[usable], notes
 
 
@@ -252,6 +269,8 @@ def _omnibus_test(
 ) -> stats.HypothesisTestResult:
     if values.shape[1] == 2:
         return stats.wilcoxon_test(*values.T)
+    if omnibus == "permutation":
+        return permuted_friedman_of_ranks(losses.row_ranks, tie_correction)
     if omnibus == "friedman":
         return friedman_of_ranks(losses.row_ranks, tie_correction)
     if omnibus == "iman_davenport":
@@ -259,28 +278,29 @@ def _omnibus_test(
     return getattr(stats, f"{omnibus}_test")(values)
 
 
-def _caveats(
-    values: np.ndarray, pvalue: float, pvalues: np.ndarray, posthoc: str, alpha: float
-) -> list[str]:
+def _omnibus_notes(
+    values: np.ndarray, omnibus: str, test: stats.HypothesisTestResult, alpha: float
+) -> list[Note]:
+    """Say where a named test's large-sample p-value rests on few data sets."""
     n, k = values.shape
+    # An infinite F comes with an exact p-value.
+    is_exact = k == 2 or omnibus == "permutation" or np.isinf(test.statistic)
+    if is_exact or n >= _FEW_DATASETS:
+        return []
+    if test.pvalue <= alpha and omnibus != "skillings_mack":
+        return [say.omnibus_too_small(n)]
+    return [say.approximate_omnibus(n)]
+
+
+def _posthoc_notes(
+    n_datasets: int, pvalue: float, pvalues: np.ndarray, posthoc: str, alpha: float
+) -> list[Note]:
     notes = []
-    if k > 2 and n < _FEW_DATASETS:
-        notes.append(
-            f"With only {n} data sets the omnibus p-value is a rough approximation, "
-            "and can be much too small. Add data sets."
-        )
-        if pvalue <= alpha and np.any(np.argsort(values) != np.argsort(values[0])):
-            warn(notes[-1])
-    n_tests = (np.count_nonzero(~np.isnan(pvalues)) - k) // 2
-    needed = int(np.ceil(np.log2(2 * n_tests / alpha)))
-    if posthoc == "wilcoxon_holm" and n < needed:
-        notes.append(
-            f"With {format_count(n_tests, 'pair')} to test, Wilcoxon's test needs at "
-            f"least {needed} data sets to find any difference, and there are {n}."
-        )
+    n_pairs = (int(np.count_nonzero(~np.isnan(pvalues))) - len(pvalues)) // 2
+    # Wilcoxon's smallest p-value is 2 / 2**n, and Holm multiplies it by n_pairs.
+    needed = int(np.ceil(np.log2(2 * n_pairs / alpha)))
+    if posthoc == "wilcoxon_holm" and n_datasets < needed:
+        notes.append(say.too_few_datasets_for_wilcoxon(n_pairs, needed, n_datasets))
     if pvalue > alpha and np.any(pvalues <= alpha):
-        notes.append(
-            "The omnibus test is not significant, though a pair is. The post-hoc test "
-            "controls its own error rate, but many authors then report no pairs."
-        )
+        notes.append(say.only_posthoc_significant())
     return notes

@@ -36,7 +36,7 @@ class RankingResult(Result):
     n_datasets : int
         The number of data sets with two scores or more.
     omnibus : str
-        The omnibus test; ``"wilcoxon"`` for two models.
+        The omnibus test that was used; ``"wilcoxon"`` for two models.
     statistic : float
         Its statistic.
     pvalue : float
@@ -52,14 +52,14 @@ class RankingResult(Result):
     alpha : float
         The family-wise significance level.
     pvalues : ndarray of shape (n_models, n_models)
-        The adjusted p-values, with NaN for pairs that do not hold the control.
+        The adjusted p-values, with NaN for pairs without the control.
     significant : ndarray of bool, of shape (n_models, n_models)
         Where `pvalues` is at most `alpha`.
     critical_difference : float or None
-        The least significant gap in mean rank. Only the Nemenyi and Bonferroni-Dunn
-        tests have one.
+        The smallest difference in mean rank that is significant. Only the Nemenyi and
+        Bonferroni-Dunn tests have one.
     sign_test : HypothesisTestResult or None
-        For two models, the sign test of the first one's scores less the second's.
+        For two models, the sign test of the first one's scores minus the second's.
     rope : float or None
         Half the width of the region of practical equivalence.
     bayesian : str or None

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # The name of each test, and the symbol of its statistic.
 _OMNIBUS = {
     "friedman": ("Friedman test", "chi-squared"),
+    "permutation": ("Friedman permutation test", "chi-squared"),
     "iman_davenport": ("Iman-Davenport test", "F"),
     "aligned_ranks": ("aligned-ranks test", "chi-squared"),
     "quade": ("Quade test", "F"),
@@ -37,7 +38,7 @@ _RANK_NAMES = {"aligned_ranks": "mean aligned rank", "quade": "mean weighted ran
 
 @dataclass(frozen=True)
 class Report:
-    """Its properties are phrases, which `paragraph` joins into sentences."""
+    """The phrases of a ranking, which `paragraph` joins into sentences."""
 
     ranking: "RankingResult"
 
@@ -91,7 +92,7 @@ class Report:
         verdict = "a" if ranking.pvalue <= ranking.alpha else "no"
         sentences = [
             f"We compared {n_models} models on {ranking.n_datasets} data sets.",
-            f"The best {self.rank_name}, {best:.2f}, was that of {leaders}.",
+            f"The best {self.rank_name}, {best:.2f}, was achieved by {leaders}.",
             f"The {self.omnibus_name} found {verdict} significant difference at the "
             f"{ranking.alpha:g} level ({self.outcome}).",
         ]

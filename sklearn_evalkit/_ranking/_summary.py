@@ -149,9 +149,7 @@ def _rank(
         ranking = rank_models(
             table,
             greater_is_better=greater_is_better,
-            omnibus="skillings_mack"
-            if np.isnan(table.values).any()
-            else "iman_davenport",
+            omnibus="skillings_mack" if np.isnan(table.values).any() else "auto",
             control=control,
             alpha=alpha,
         )

@@ -8,15 +8,14 @@ from itertools import chain
 
 import numpy as np
 
-from .._utils._result import format_count
-from .._utils._validation import warn
+from .._notes import tables as say
 from . import _limits
 from ._cells import CellError, read_numbers
 from ._grid import Column
-from ._labels import is_summary, without_mean
+from ._labels import direction_of, is_summary, without_mean
 from ._roles import Roles, listed
 from ._runs import Layout, average_runs, check_runs, number_keys
-from ._score_columns import is_margin, warn_kept
+from ._score_columns import is_margin, note_kept
 from ._table import ScoreTable
 
 
@@ -35,7 +34,7 @@ def assemble(roles: Roles, decimal: str | None) -> ScoreTable:
         labels = grid.row_labels or [str(index) for index in range(len(grid.rows))]
         datasets = [labels[index] for index in rows]
         if grid.row_labels is None:
-            grid.notes.append("The data sets have no names, so they are numbered.")
+            grid.notes.append(say.numbered_datasets())
     models = _names(roles, roles["model"], rows, "model")
     if roles["model"]:
         runs = [[c.names[i] for i in rows] for c in roles["run"] + roles["fold"]]
@@ -54,6 +53,8 @@ def assemble(roles: Roles, decimal: str | None) -> ScoreTable:
     layout = Layout(rows, dataset_of, model_of, scored[rows])
     check_runs(roles, layout, nouns[0])
     numbers = numbers[rows]
+    for column in roles.free("measure"):
+        _check_directions(roles, column, rows, numbers[..., 0])
     fields = average_runs(roles, layout, numbers)
     model_names = [f"{title}{variant}" for variant in variants for title in titles]
     _add_notes(roles, rows, dataset_of)
@@ -125,12 +126,8 @@ def _rows_to_read(roles: Roles, scored: np.ndarray) -> list[int]:
     if len(skipped) == len(scored):
         raise ValueError("Found a header but no data sets under it.")
     if skipped:
-        numbers = [str(roles.grid.rows[index]) for index in sorted(skipped)]
-        roles.grid.notes.append(
-            f"Left out {format_count(len(numbers), 'row')} that sum up the runs, or "
-            f"lack both a name and a score: {', '.join(numbers[:20])}"
-            f"{' and more' * (len(numbers) > 20)}."
-        )
+        numbers = [roles.grid.rows[index] for index in sorted(skipped)]
+        roles.grid.notes.append(say.rows_left_out(numbers))
     return [index for index in range(len(scored)) if index not in skipped]
 
 
@@ -178,7 +175,7 @@ def _check_spelling(
     names: list[str],
     partners: Iterable[Hashable],
 ) -> None:
-    """Refuse "svm" beside "SVM" if each fills the other's gaps: it is a slip."""
+    """Refuse "svm" beside "SVM" as a typo, if they share no data set."""
     met = defaultdict(set)
     for name, partner in zip(names, partners, strict=True):
         met[name].add(partner)
@@ -195,27 +192,41 @@ def _check_spelling(
             )
 
 
+def _check_directions(
+    roles: Roles, column: Column, rows: list[int], scores: np.ndarray
+) -> None:
+    """Refuse a table that has losses on some data sets and scores on others."""
+    names = np.array(column.names)[rows]
+    measures = sorted(set(names.tolist()) - {""})
+    directions = {}
+    for measure in measures:
+        # A loss is never negative, unless it was negated to make it a score.
+        is_negated = np.any(scores[names == measure] < 0)
+        known = direction_of(measure)
+        directions[True if known is False and is_negated else known] = measure
+    fix = roles.fix(column, "ignored")
+    if True in directions and False in directions:
+        raise ValueError(
+            f"The column {column} mixes measures where lower is better, such as "
+            f"{directions[False]!r}, with ones where higher is better, such as "
+            f"{directions[True]!r}. Negate the losses, or rank the two kinds apart. If "
+            f"the scores already share one direction, use {fix}."
+        )
+    if None in directions and len(measures) > 1:
+        roles.grid.notes.append(say.measures_of_unknown_direction(str(column), fix))
+
+
 def _add_notes(roles: Roles, rows: Sequence[int], dataset_of: np.ndarray) -> None:
     notes, left_out = roles.grid.notes, roles.free()
     if roles["model"] and (left_out or roles["run"] or roles["fold"]):
-        notes.append(
-            f"The data sets were read from {listed(roles['dataset'])}, the models "
-            f"from {listed(roles['model'])} and the scores from "
-            f"{listed(roles['score'])}."
-        )
+        columns = (listed(roles[role]) for role in ("dataset", "model", "score"))
+        notes.append(say.column_roles(*columns))
     elif roles.spread_of and not roles["model"]:
-        notes.append(f"Read as spreads, not as models: {listed(roles['spread'])}.")
+        notes.append(say.spread_columns(listed(roles["spread"])))
     if left_out:
-        notes.append(f"Columns left out: {listed(left_out)}.")
-    for column in roles.free("measure"):
-        if len(set(column.names) - {""}) > 1:
-            notes.append(
-                f"By {column}, the data sets are scored with different measures. Check "
-                "that all have the same direction."
-            )
-            warn(notes[-1])
+        notes.append(say.columns_left_out(listed(left_out)))
     if roles.models_in != "rows":
         for column in roles["dataset"][:1]:
             for first in np.unique(dataset_of, return_index=True)[1]:
                 if is_summary(column.cells[rows[first]]):
-                    warn_kept(roles, rows[first], column, "data set")
+                    note_kept(roles, rows[first], column, "data set")

@@ -5,11 +5,12 @@ import io
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from charset_normalizer import from_bytes
+import chardet
 
 from .._utils._markup import clean
 from . import _limits
@@ -21,7 +22,10 @@ from ._workbook import SAVE_AS, open_sheets
 Rows = dict[int, list[Cell]]
 
 _SAMPLE_ROWS = 200
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "cp1252"]
+_ENCODINGS += [
+    f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
+]
 _EMPHASIS = re.compile(
     r"(?<![\\\w*])(\*{1,3}|_{1,3}|`)(?=[^\s*])(.{0,200}?[^\s\\])\1(?!\w)"
     r"|(?<!\\)</?(?:b|i|u|em|strong|ins)>"
@@ -30,7 +34,7 @@ _WEKA: dict[str, Any] = {"quotechar": "'", "escapechar": "\\"}
 
 
 def read_rows(path: str | os.PathLike, sheet: str | None) -> Rows:
-    """Read a file by what it holds, whatever its name ends in."""
+    """Read a file, telling its format from its content and not from its extension."""
     with open(path, "rb") as file:
         content = file.read(_limits.MAX_BYTES + 1)
     _limits.check_bytes(len(content))
@@ -38,7 +42,14 @@ def read_rows(path: str | os.PathLike, sheet: str | None) -> Rows:
         return _read_workbook(content, sheet)
     if sheet is not None:
         raise ValueError(f"sheet={sheet!r} was given, but this is not an xlsx file.")
-    text = _decode(content)
+    text = _decode(content.removesuffix(b"\x1a"))  # the end-of-file mark of DOS
+    if re.search(r"\\begin\{(tabular|longtable)|\\(midrule|hline)\b", text):
+        raise ValueError(f"This is a LaTeX table, which cannot be read. {SAVE_AS}")
+    if re.match(r"\s*Tester: +weka\.", text) or "(v/ /*)" in text:
+        raise ValueError(
+            "This is the analysis that Weka prints, which cannot be read. Pass the "
+            "Experimenter's results file instead, saved as ARFF or CSV."
+        )
     _limits.check_cells(max(map(text.count, ",;\t|\r\n")))
     if re.search(r"(?<![^\r\n]) {0,3}\|? ?:?-+:? ?\|[-:| ]*(?![^\r\n])", text):
         return _collect(_split_markdown(text))
@@ -50,16 +61,15 @@ def read_rows(path: str | os.PathLike, sheet: str | None) -> Rows:
 
 
 def _decode(content: bytes) -> str:
-    # To the library, a table full of signs such as ± looks garbled, so none is
-    # rejected for that.
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10.0).best()
-    text = "\0" if match is None else str(match)
-    # Almost any bytes are UTF-16, but no table does without digits or spaces.
-    if "\0" in text or (text and not re.search(r"[\s\d]", text) and not text.isascii()):
-        raise ValueError(
-            f"This is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. {SAVE_AS}"
-        )
-    return text.removesuffix("\x1a")  # the end-of-file mark of DOS
+    encoding = chardet.detect(
+        content, include_encodings=_ENCODINGS, max_bytes=len(content) or 1
+    )["encoding"]
+    if encoding is not None:
+        with suppress(UnicodeDecodeError):
+            return content.decode(encoding)
+    raise ValueError(
+        f"This is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. {SAVE_AS}"
+    )
 
 
 def _reader(text: str, delimiter: str, **options: Any) -> Any:
@@ -68,7 +78,7 @@ def _reader(text: str, delimiter: str, **options: Any) -> Any:
 
 
 def _split(text: str, delimiter: str, **options: Any) -> Iterator[list[str]]:
-    # Padding after a quoted cell is the one liberty that cannot cost a row.
+    # Quoting is strict, as a stray mark can swallow rows; trailing spaces are harmless.
     text = re.sub(rf'"[ \xa0]+(?=[{delimiter}\r\n]|$)', '"', text)
     reader = _reader(text, delimiter, strict=True, **options)
     last_line = 0
@@ -97,7 +107,7 @@ def _swallows_rows(row: list[str], delimiter: str) -> bool:
 
 
 def _find_delimiter(text: str) -> str:
-    """The first delimiter that lays numbers bare; the comma may be a decimal mark."""
+    """Pick the delimiter that yields numbers, and try the comma last."""
     counts = {}
     for delimiter in "\t;|,":
         rows = (row for row in _reader(text[:100_000], delimiter) if len(row) > 1)

@@ -9,6 +9,8 @@ from itertools import zip_longest
 
 import numpy as np
 
+from .._notes import Note
+from .._notes import tables as say
 from . import _limits
 from ._cells import Cell, is_missing, is_number, is_text, rough_value
 from ._files import Rows
@@ -63,7 +65,7 @@ class Column:
     @cached_property
     def _sample(self) -> list[Cell]:
         filled = [cell for cell in self.cells if cell != ""]
-        # Steps of the golden ratio never fall in with the period of a long table.
+        # Golden-ratio steps avoid sampling the same model in every block of rows.
         if len(filled) > _SAMPLE_SIZE:
             steps = np.arange(_SAMPLE_SIZE) * 0.6180339887 % 1
             return [filled[int(step * len(filled))] for step in steps]
@@ -117,7 +119,7 @@ class Grid:
     columns: list[Column]
     header: int
     rows: list[int]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     # A frame's row labels, which name the data sets if no column does.
     row_labels: list[str] | None = None
     # What a frame calls its columns, as `pivot` does.
@@ -154,11 +156,11 @@ def find_grid(rows: Rows) -> Grid:
     if before and header in scored and _lacks_corner(rows[before[-1]], *first):
         header = before.pop()
         titles = ["", *rows[header]]
-        notes.append("The header is one cell short, so the first column has no title.")
+        notes.append(say.header_one_cell_short())
     else:
         titles = _join_header(rows.get(header - 1, []), rows[header])
-    if skipped := [str(n) for n in before if n in scored]:
-        notes.append(f"Not read, as above the header: row {', '.join(skipped[:20])}.")
+    if skipped := [n for n in before if n in scored]:
+        notes.append(say.rows_above_header(skipped))
 
     body = [n for n in numbers if n > header]
     if body and _n_filled(below := rows[body[0]]) == 1:
@@ -168,7 +170,7 @@ def find_grid(rows: Rows) -> Grid:
             titles[place] = below[place]
             del body[0]
     elif body and all(map(_UNIT.fullmatch, map(str, rows[body[0]]))):
-        notes.append(f"Row {body.pop(0)} gives units, and was not read.")
+        notes.append(say.row_of_units(body.pop(0)))
     tables: list[list[int]] = [[]]
     for n in body:
         if rows[n] == rows[header]:
@@ -176,7 +178,7 @@ def find_grid(rows: Rows) -> Grid:
         else:
             tables[-1].append(n)
     if (n_tables := sum(map(bool, tables))) > 1:
-        notes.append(f"{n_tables} tables with the same header were joined.")
+        notes.append(say.tables_joined(n_tables))
     grid = build_grid(titles, header, rows, tables, notes)
     _check_header(grid)
     return grid
@@ -187,7 +189,7 @@ def build_grid(
     header: int,
     rows: Rows,
     tables: list[list[int]],
-    notes: list[str],
+    notes: list[Note],
 ) -> Grid:
     """Make columns of the rows, without closing rows and unused columns."""
     # pandas reads an empty title as "Unnamed: 3".
@@ -199,7 +201,7 @@ def build_grid(
     name_column = kinds.index("dataset") if "dataset" in kinds else None
     closing = [n for t in tables for n in _pop_closing_rows(t, rows, name_column)]
     if closing:
-        notes.append(f"Not read as data sets: {', '.join(closing)}.")
+        notes.append(say.closing_rows(closing))
     body = [n for table in tables for n in table]
     if not body:
         raise ValueError("Found a header but no data sets under it.")

@@ -18,6 +18,8 @@ _METRIC = (
     r"|(log ?)?loss|r?mse|mae|mape|r2|precision|recall|sensitivity|specificity|kappa"
     r"|mcc|brier|bleu|percent (in)?correct|area under roc)( score)?"
 )
+# Of those metrics, the ones that are better when lower.
+_LOSS = re.compile(r"error|\b(err|ber|r?mse|mae|mape|brier|incorrect)\b|loss")
 _TIME = (
     r"((fit|score|predict|inference|run|wall|cpu|total|elapsed) ?)*"
     r"(time|seconds|secs|duration)( (s|secs?|seconds|ms|min|minutes|h|hours))?"
@@ -104,6 +106,14 @@ def kind_of(title: str) -> str:
     if prefix and prefix.lastgroup and kind not in ("dataset", "model", "fold", "run"):
         return kind if kind == "spread" else prefix.lastgroup
     return kind
+
+
+def direction_of(measure: str) -> bool | None:
+    """Whether a measure such as "neg_rmse" is better when higher; None if unknown."""
+    words = words_of(measure)
+    if kind_of(measure) != "metric":
+        return None
+    return "neg" in words.split() or not _LOSS.search(words)
 
 
 def split_affix(title: str) -> Affix:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._notes import warn_of
 from .._utils._validation import check_option
 from ._assemble import assemble
 from ._files import read_rows
@@ -26,10 +27,10 @@ def read_scores(
 
     A *wide* table has a row for each data set and a column for each model. A *long*
     table has columns such as ``dataset``, ``model`` and ``score``. Either may have a
-    row for each seed or fold; these runs are averaged, and kept. Each column is given
-    a role from its title and its contents, and the table's ``notes`` say what was
-    assumed. The options are for tables that remain ambiguous, and the error message
-    then names the one to use.
+    row for each seed or fold; these runs are averaged and kept, and a model with a
+    failed run gets no score on that data set. Each column is given a role from its
+    title and its contents, and the table's ``notes`` say what was assumed. If the table
+    is ambiguous, the error message names the option to use. See :ref:`read_scores`.
 
     Parameters
     ----------
@@ -64,7 +65,7 @@ def read_scores(
     Raises
     ------
     ValueError
-        If the table is ambiguous, repeats a name or has a score that is no number.
+        If the table is ambiguous, repeats a name or has a score that is not a number.
         The message gives the row and the column, counted from 1.
 
     See Also
@@ -101,7 +102,9 @@ def read_scores(
     def read(grid: Grid) -> ScoreTable:
         roles = assign_keys(grid, given, models_in)
         assign_scores(roles)
-        return assemble(roles, decimal)
+        table = assemble(roles, decimal)
+        warn_of(table.notes)
+        return table
 
     if is_frame(path):
         if sheet is not None:

@@ -1,4 +1,4 @@
-"""The role of each column, from the user's word, its title and its contents."""
+"""Find the role of each column from `columns=`, its title and its contents."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from .._notes import tables as say
 from .._utils._markup import clean
 from ._cells import is_text
 from ._grid import Column, Grid
@@ -69,7 +70,7 @@ def assign_keys(grid: Grid, given: Mapping[str, str], models_in: str | None) -> 
         roles.give("model", _find_model(roles))
     if not roles["dataset"]:
         roles.give("dataset", _find_dataset(roles))
-        _check_rows_are_not_runs(roles)
+        _check_rows_are_datasets(roles)
     return roles
 
 
@@ -217,7 +218,7 @@ def _find_dataset(roles: Roles) -> list[Column]:
     first = [c for c in first if c not in roles.assigned]
     if ids or (first and _names_rows(roles, first[0])):
         names = _check_orientation(roles, ids[:1] or first)
-        grid.notes.append(f"Read as the names of the rows, not as a model: {names[0]}.")
+        grid.notes.append(say.numbers_as_names(str(names[0])))
         return names
     return []
 
@@ -290,17 +291,25 @@ def _names_rows(roles: Roles, first: Column) -> bool:
     return is_file or not (all_whole or (inside.any() and not first.counts_rows))
 
 
-def _check_rows_are_not_runs(roles: Roles) -> None:
+def _check_rows_are_datasets(roles: Roles) -> None:
     datasets, runs = roles["dataset"], roles["run"] + roles["fold"]
     if datasets and roles.models_in != "rows":
         runs = datasets if datasets[0].kind != "dataset" else []
         runs = [c for c in runs if all(map(is_numbered_run, c.names))]
+        names = set(datasets[0].names)
+        n_measures = sum(kind_of(name) in ("metric", "time") for name in names)
+        if datasets[0].kind != "dataset" and n_measures > max(len(names) / 2, 1):
+            raise ValueError(
+                f"The names in {datasets[0]} are measures, such as accuracy, and not "
+                "data sets. Ranking needs one measure on several data sets. If they "
+                f"are data sets, use {roles.fix(datasets[0], 'dataset')}."
+            )
     elif datasets:
         return
     if runs:
         raise ValueError(
-            f"By {runs[0]}, the rows are folds or runs on one data set, which are not "
-            "independent. Use ModelComparison or stats.corrected_ttest for those. If "
-            "each row is a data set, rename the column to 'dataset', or use "
+            f"{runs[0]} shows that the rows are folds or runs on one data set, which "
+            "are not independent. Use ModelComparison or stats.corrected_ttest for "
+            "those. If each row is a data set, rename the column to 'dataset', or use "
             f"{roles.fix(runs[0], 'dataset')}."
         )

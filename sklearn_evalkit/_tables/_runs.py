@@ -6,8 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .._utils._result import format_count
-from .._utils._validation import warn
+from .._notes import tables as say
 from . import _limits
 from ._grid import Column
 from ._roles import Roles, listed
@@ -61,7 +60,7 @@ def check_runs(roles: Roles, layout: Layout, noun: str) -> None:
     """Refuse rows of one cell that differ in more than their run, or not even that."""
     run_columns = roles["run"] + roles["fold"]
     if roles["model"] or run_columns:
-        # A run that failed, and has no score, is no rival to its repetition.
+        # A failed run and its successful repetition are not duplicates.
         if not layout.scored.any():
             return
         layout = layout.only_scored()
@@ -139,20 +138,8 @@ def average_runs(roles: Roles, layout: Layout, numbers: np.ndarray) -> dict[str,
     """The arrays of a ScoreTable, from the value and the spread of each score."""
     shape = layout.dataset.max() + 1, layout.model.max() + 1, numbers.shape[1]
     n_cells, cell = shape[0] * shape[1], layout.cell
-    failed = int(np.sum(~layout.scored))
-    if np.bincount(cell[layout.scored], minlength=1).max() <= 1:
-        table = np.full((n_cells, shape[2], 2), np.nan)
-        table[cell[layout.scored]] = numbers[layout.scored]
-        values, spreads = np.moveaxis(table.reshape(shape[0], -1, 2), -1, 0)
-        if columns := roles["run"] + roles["fold"]:
-            roles.grid.notes.append(f"By {listed(columns)}, each score is of one run.")
-        if failed and len(np.unique(cell)) < len(cell):
-            roles.grid.notes.append(f"{format_count(failed, 'row')} had no score.")
-        fields = {"values": values}
-        return fields if np.isnan(spreads).all() else fields | {"spreads": spreads}
-
-    scores = numbers[..., 0]
-    present = ~np.isnan(scores)
+    scores, notes = numbers[..., 0], roles.grid.notes
+    present, run_columns = ~np.isnan(scores), roles["run"] + roles["fold"]
 
     def total(terms: np.ndarray) -> np.ndarray:
         sums = np.zeros((n_cells, shape[2]))
@@ -161,31 +148,63 @@ def average_runs(roles: Roles, layout: Layout, numbers: np.ndarray) -> dict[str,
 
     counts = total(present)
     means = total(scores) / np.where(counts > 0, counts, np.nan)
-    squares = total((scores - means[cell]) ** 2)
-    spreads = np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
-    gaps = np.bincount(cell, minlength=n_cells)[:, None] - counts
-    _note_runs(roles, counts.reshape(shape[0], -1), gaps.reshape(shape[0], -1))
-    fields = {"values": means, "spreads": spreads}
-    fields = {name: array.reshape(shape[0], -1) for name, array in fields.items()}
+    is_averaged = counts.max() > 1
+    if is_averaged:
+        squares = total((scores - means[cell]) ** 2)
+        spreads = np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+        fewest, most = int(counts[counts > 0].min()), int(counts.max())
+        notes.append(say.mean_of_runs(fewest, most, listed(run_columns)))
+    else:
+        spreads = np.where(counts > 0, total(numbers[..., 1]), np.nan)
+        if run_columns:
+            notes.append(say.one_run_each(listed(run_columns)))
+    if not present.all() and len(np.unique(cell)) < len(cell):
+        notes.append(say.runs_without_score(int(np.sum(~present))))
+    if run_columns:
+        incomplete = _find_incomplete(roles, layout, present, counts)
+        means[incomplete] = spreads[incomplete] = np.nan
+        if incomplete.any():
+            notes.append(say.incomplete_runs(int(incomplete.sum())))
+    fields = {"values": means.reshape(shape[0], -1)}
+    if not np.isnan(spreads).all():
+        fields["spreads"] = spreads.reshape(shape[0], -1)
+    if not is_averaged:
+        return fields
     return fields | _keep_runs(
         roles, layout.only_scored(), scores[layout.scored], shape
     )
 
 
-def _note_runs(roles: Roles, counts: np.ndarray, gaps: np.ndarray) -> None:
-    low, high = int(counts[counts > 0].min()), int(counts.max())
-    number = f"{high:,}" if low == high else f"{low:,} to {high:,}"
-    notes = roles.grid.notes
-    notes.append(
-        f"Each score is the mean of {number} runs, by "
-        f"{listed(roles['run'] + roles['fold'])}, and its spread is their standard "
-        "deviation."
-    )
-    if gaps.any():
-        notes.append(f"No score was given for {format_count(int(gaps.sum()), 'run')}.")
-    if np.any((gaps > 0) & (counts > 0) & (counts < counts.max(axis=1, keepdims=True))):
-        notes[-1] += " A mean over the rest misleads if the hard runs failed."
-        warn(notes[-1])
+def _find_incomplete(
+    roles: Roles, layout: Layout, present: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """Mark the cells whose mean would leave out a failed run or a fold.
+
+    A run that was repeated with success, or that failed for every model, is harmless.
+    """
+    cell, n_datasets = layout.cell, layout.dataset.max() + 1
+
+    def any_score(groups: np.ndarray) -> np.ndarray:
+        found = np.zeros((groups.max() + 1, present.shape[1]), bool)
+        np.logical_or.at(found, groups, present)
+        return found[groups]
+
+    def fewer_than_others(tally: np.ndarray) -> np.ndarray:
+        most = tally.reshape(n_datasets, -1).max(axis=1)
+        return tally < np.repeat(most, len(tally) // n_datasets)[:, None]
+
+    run = layout.numbered(roles["run"] + roles["fold"])
+    others_have_it = any_score(_combine(layout.dataset, run)).any(axis=1, keepdims=True)
+    failed = ~any_score(_combine(cell, run))
+    incomplete = np.zeros(counts.shape, bool)
+    is_short = fewer_than_others(counts)[cell]
+    np.logical_or.at(incomplete, cell, failed & (others_have_it | is_short))
+    # A seed that has no row may never have been run, but every fold is needed.
+    folds = _combine(cell, layout.numbered(roles["fold"]))
+    firsts = np.unique(folds, return_index=True)[1]
+    n_folds = np.zeros(counts.shape)
+    np.add.at(n_folds, cell[firsts], any_score(folds)[firsts])
+    return (incomplete | fewer_than_others(n_folds)) & (counts > 0)
 
 
 def _rank_within(groups: np.ndarray, keys: np.ndarray) -> np.ndarray:
@@ -210,7 +229,7 @@ def _keep_runs(
     if np.prod(shape) * n_runs > max(
         _MOST_PADDING * _limits.MAX_CELLS, 2 * scores.size
     ):
-        roles.grid.notes.append("The runs are too uneven to keep beside their means.")
+        roles.grid.notes.append(say.runs_not_kept())
         return {}
     runs = np.full((shape[0] * shape[1], shape[2], n_runs), np.nan)
     runs[cell, :, place] = scores

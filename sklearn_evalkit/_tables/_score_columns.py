@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from .._utils._validation import warn
+from .._notes import tables as say
 from ._cells import is_missing, rough_value
 from ._grid import Column
 from ._labels import is_summary, kind_of, split_affix, words_of
@@ -61,21 +61,25 @@ def _long_candidates(numbers: list[Column]) -> list[Column]:
 
 def _assign_wide(roles: Roles) -> None:
     candidates = [c for c in roles.free() if not _describes_rows(roles, c)]
-    if roles.models_in != "rows" and not roles["score"]:
-        measures = [c for c in candidates if _is_measure(c)]
-        if len(candidates) > 1 and len(candidates) - len(measures) < 2:
-            plain = [
-                c for c in measures if not (_is_acronym(c) or is_summary(c.header))
-            ]
-            if roles.models_in == "columns" and (plain or measures == candidates):
-                return roles.give("score", candidates)
-            if plain or measures == candidates:
-                raise ValueError(
-                    f"The columns {listed(candidates)} look like measures of one "
-                    "model, and ranking needs two models. Give each model a column, "
-                    "or add a column 'model'. If they are models, use "
-                    f"{roles.grid.call(IN_COLUMNS)}."
-                )
+    measures = [c for c in candidates if _is_measure(c)]
+    if roles.models_in == "rows" and not roles["score"]:
+        if len(measures) > max(len(candidates) / 2, 1):
+            raise ValueError(
+                f"The columns {listed(measures)} are measures, and not data sets. "
+                "Ranking needs one measure on several data sets. If they are data "
+                "sets, give each the role 'score' in columns=."
+            )
+    elif not roles["score"] and 1 < len(candidates) < len(measures) + 2:
+        plain = [c for c in measures if not (_is_acronym(c) or is_summary(c.header))]
+        if roles.models_in == "columns" and (plain or measures == candidates):
+            return roles.give("score", candidates)
+        if plain or measures == candidates:
+            raise ValueError(
+                f"The columns {listed(candidates)} look like measures of one "
+                "model, and ranking needs two models. Give each model a column, "
+                "or add a column 'model'. If they are models, use "
+                f"{roles.grid.call(IN_COLUMNS)}."
+            )
     candidates = [c for c in candidates if c.kind != "time"]
     _pair_spreads(roles, candidates)
     candidates = [c for c in candidates if c not in roles.assigned]
@@ -114,7 +118,10 @@ def _describes_rows(roles: Roles, column: Column) -> bool:
     leads = column is roles.grid.columns[0]
     if leads and roles["dataset"] and column.is_whole:
         return True
-    return not column.title and (column.is_empty or column.counts_rows)
+    # Each time that pandas saves a frame, it puts the row numbers in front, untitled.
+    in_front = not any(c.title for c in roles.grid.columns if c.number <= column.number)
+    is_old_index = in_front and column.is_whole
+    return not column.title and (column.is_empty or column.counts_rows or is_old_index)
 
 
 def _is_measure(column: Column) -> bool:
@@ -157,9 +164,7 @@ def _pair_spreads(roles: Roles, candidates: list[Column]) -> None:
         alike = 0.5 * score.typical < spread.typical < 2 * score.typical
         if alike and spread not in given and split_affix(score.title).part != "mean":
             if 2 * len(pairs) < len(columns) or len(pairs) == 1:
-                roles.grid.notes.append(
-                    f"{spread} was read as a model, being too large for a spread."
-                )
+                roles.grid.notes.append(say.too_large_for_a_spread(str(spread)))
                 continue
             raise ValueError(
                 f"{spread} could be the spread of {score} or, by its size, a model. "
@@ -183,9 +188,9 @@ def _without_summaries(roles: Roles, candidates: list[Column]) -> list[Column]:
     for column in closing:
         if column in dropped:
             roles.give("ignored", [column])
-            roles.grid.notes.append(f"The closing column {column} was not read.")
+            roles.grid.notes.append(say.closing_column(str(column)))
         else:
-            warn_kept(roles, None, column, "model")
+            note_kept(roles, None, column, "model")
     return [column for column in candidates if column not in dropped]
 
 
@@ -212,15 +217,11 @@ def _sums_up(column: Column, others: list[Column]) -> bool:
     return any(np.all(np.abs(s - last) <= 10.0**-digits) for s in summaries)
 
 
-def warn_kept(roles: Roles, index: int | None, column: Column, noun: str) -> None:
-    """Warn that a name such as "Total" was taken at its word."""
+def note_kept(roles: Roles, index: int | None, column: Column, noun: str) -> None:
+    """Note that a name such as "Total" was read as a model or a data set."""
     grid = roles.grid
     name = column.title if index is None else column.names[index]
-    grid.notes.append(
-        f"{name!r} in {grid.where(index, column)} was read as a {noun}. Remove it if "
-        "it sums up the others."
-    )
-    warn(grid.notes[-1])
+    grid.notes.append(say.possible_summary(name, grid.where(index, column), noun))
 
 
 def _of_one_measure(roles: Roles, candidates: list[Column]) -> list[Column]:
@@ -260,6 +261,6 @@ def _check_models(roles: Roles, candidates: list[Column]) -> None:
         else:
             continue
         raise ValueError(
-            f"{column} {reason}, so it may be no model. Say which with "
+            f"{column} {reason}, so it may not be a model. Say which with "
             f"{roles.fix(column, 'ignored')}, or with 'score'."
         )

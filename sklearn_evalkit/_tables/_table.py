@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._utils._files import atomic_write
 from .._utils._optional import import_optional
 from .._utils._result import Result, format_count
 from .._utils._validation import check_fraction, check_option
@@ -111,8 +112,8 @@ class ScoreTable(Result):
         """
         if path is None:
             return write_csv(self)
-        with open(path, "w", encoding="utf-8-sig", newline="") as file:
-            file.write(write_csv(self))
+        with atomic_write(path) as file:
+            file.write(write_csv(self).encode("utf-8-sig"))
         return None
 
     def to_latex(

@@ -281,10 +281,69 @@ def test_runs_are_paired_and_averaged_in_any_order_of_rows(read, seed):
     assert_array_equal(table.test_size, 0.25)
 
 
-def test_a_mean_over_the_runs_that_worked_is_warned_of(read):
-    with pytest.warns(ReliabilityWarning, match="No score was given for 1 run"):
-        table = read("dataset,seed,a,b\nx,0,.1,.2\nx,1,.3,")
-    assert_allclose(table.values, [[0.2, 0.2]])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("dataset,seed,a,b\nx,0,.1,.2\nx,1,.3,", [0.2, np.nan]),
+        ("dataset,seed,a,b\nx,0,,.2\nx,1,.3,", [np.nan, np.nan]),
+        ("dataset,seed,a,b\nx,0,,.2\nx,1,.3,\nx,2,.1,.4", [np.nan, np.nan]),
+        ("dataset,seed,a,b\nx,0,.1,.2\nx,1,.3,.4\nx,2,,", [0.2, 0.3]),
+        ("seed|x,a,0,.1 x,a,1,.3 x,b,2,.2 x,b,3,", [0.2, np.nan]),
+        ("seed|x,a,0,.1 x,a,1,.3 x,b,0,.2 x,b,1, x,b,1,.4", [0.2, 0.3]),
+        ("seed|x,a,0,.1 x,a,1,.3 x,b,0,.2", [0.2, 0.2]),
+        ("fold|x,a,0,.1 x,a,1,.3 x,b,0,.2", [0.2, np.nan]),
+    ],
+)
+def test_no_mean_is_taken_over_only_the_runs_that_survived(read, text, expected):
+    if "|" in text:
+        run, rows = text.split("|")
+        text = f"dataset,model,{run},score\n" + rows.replace(" ", "\n")
+    assert_allclose(read(text).values, [expected])
+
+
+def test_a_ranking_names_failed_runs_as_the_cause_of_a_missing_score(read):
+    table = read("dataset,seed,a,b\nx,0,.1,.2\nx,1,.3,\ny,0,.1,.2\ny,1,.3,.4")
+    with pytest.raises(ValueError, match=r"'b' has no score.*runs that survived"):
+        rank_models(table, greater_is_better=True)
+
+
+def measured_by(first, second, sign=1):
+    return (
+        f"dataset,metric,a,b\nx,{first},{sign * 1.5},{sign * 2.5}\ny,{second},0.9,0.8"
+    )
+
+
+@pytest.mark.parametrize("loss", ["rmse", "log_loss", "Error rate", "test_MAE"])
+def test_losses_are_not_ranked_with_scores(read, loss):
+    with pytest.raises(ValueError, match=f"lower is better, such as '{loss}'"):
+        read(measured_by(loss, "accuracy"))
+    assert read(measured_by(loss, "accuracy", sign=-1)).values[0, 0] == -1.5
+    ignored = read(measured_by(loss, "accuracy"), columns={"metric": "ignored"})
+    assert ignored.values[0, 0] == 1.5
+
+
+def test_only_measures_of_unknown_direction_are_warned_of(read):
+    read(measured_by("rmse", "logloss"))
+    read(measured_by("neg_rmse", "auc", sign=-1))
+    with pytest.warns(ReliabilityWarning, match="same direction"):
+        table = read(measured_by("crps", "auc"))
+    assert table.notes[0].code == "measures_of_unknown_direction"
+
+
+def test_measures_are_not_read_as_data_sets(read):
+    text = "name,ridge,tree\nmae,3.1,3.6\nrmse,4.2,4.9\nr2,0.81,0.74"
+    with pytest.raises(ValueError, match="are measures"):
+        read(text)
+    assert read(text, columns={"name": "dataset"}).datasets == ("mae", "rmse", "r2")
+    with pytest.raises(ValueError, match="are measures"):
+        read("model,accuracy,f1\nsvm,0.9,0.8\ntree,0.8,0.7", models_in="rows")
+
+
+@pytest.mark.parametrize("numbers", [(0, 1, 2), (4, 1, 2), (0, 1, 0)])
+def test_the_row_numbers_of_a_frame_saved_twice_are_no_model(read, numbers):
+    rows = [f"{i},{n},d{i},0.{i + 1},0.5" for i, n in enumerate(numbers)]
+    table = read("\n".join([",Unnamed: 0,dataset,a,b", *rows]))
+    assert (table.models, table.datasets) == (("a", "b"), ("d0", "d1", "d2"))
 
 
 def test_frames_with_levels():

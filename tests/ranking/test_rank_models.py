@@ -1,5 +1,6 @@
 import json
 import pickle
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_evalkit import ScoreTable, rank_models, read_scores, stats
 from sklearn_evalkit.exceptions import ReliabilityWarning
+from sklearn_evalkit.stats._ranking import _permutation
 from sklearn_evalkit.stats._ranking._ranks import rank_rows
 from tests.reference import DATA, load_json
 
@@ -265,7 +267,8 @@ def test_frames():
 def test_reports():
     result = rank(DEMSAR, posthoc="holm", control="C4.5+m", tie_correction=False)
     assert result.report() == (
-        "We compared 4 models on 14 data sets. The best mean rank, 1.93, was that of "
+        "We compared 4 models on 14 data sets. The best mean rank, 1.93, was achieved "
+        "by "
         "C4.5+m+cf. The Iman-Davenport test found a significant difference at the 0.05 "
         "level (F(3, 39) = 3.987, p = 0.01435). By the Holm procedure against C4.5+m, "
         "0 of 3 pairs differed. C4.5+m was not significantly different from C4.5+m+cf, "
@@ -291,9 +294,35 @@ def test_the_verdict_follows_wilcoxon_where_mean_ranks_disagree():
     assert "and significantly worse than 0." in result.report()
 
 
+@pytest.mark.parametrize(("n", "k"), [(2, 4), (3, 3), (3, 4), (5, 3)])
+@pytest.mark.parametrize("n_values", [3, 1000])
+def test_the_default_omnibus_pvalue_is_that_of_all_permutations(n, k, n_values):
+    table = np.random.default_rng(n + k).integers(n_values, size=(n, k))
+    ranks = scipy.stats.rankdata(table, axis=1)
+    every = np.array(list(product(*map(permutations, ranks))))
+    extreme = np.sum(every.sum(axis=1) ** 2, axis=1) >= np.sum(ranks.sum(axis=0) ** 2)
+    result = rank(table)
+    assert result.omnibus == "permutation"
+    assert result.pvalue == pytest.approx(extreme.mean())
+
+
+def test_sampled_permutations_agree_with_counting_in_any_order(monkeypatch):
+    table = np.random.default_rng(0).integers(5, size=(8, 4)) + np.arange(4) // 2
+    exact = rank(table).pvalue
+    monkeypatch.setattr(_permutation, "_MAX_ENUMERATED", 100)
+    sampled = rank(table).pvalue
+    assert sampled != exact
+    assert sampled == pytest.approx(exact, abs=0.01)
+    assert rank(table[::-1, ::-1], greater_is_better=False).pvalue == sampled
+
+
+def test_many_data_sets_get_the_iman_davenport_test():
+    assert rank(DEMSAR).pvalue == stats.iman_davenport_test(DEMSAR.values).pvalue
+
+
 def test_caveats():
     with pytest.warns(ReliabilityWarning, match="only 3 data sets"):
-        result = rank([[1, 2, 3], [1, 2, 3], [1, 3, 2]])
+        result = rank([[1, 2, 3], [1, 2, 3], [1, 3, 2]], omnibus="iman_davenport")
     assert "at least 7 data sets" in result.notes[1]
     table = np.random.default_rng(0).normal(size=(12, 5))
     table[:, 1] = table[:, 0] + 1e-3

@@ -289,3 +289,22 @@ def test_exports_are_read_back(read, models, datasets, seed):
         assert (copy.models, copy.datasets) == (table.models, table.datasets)
         assert_allclose(copy.values, values, rtol=0, atol=tolerance)
         assert_allclose(copy.spreads, spreads, rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("name", ["β-VAE", "µ-net", "数据"])
+def test_one_foreign_letter_is_not_garbled(read, name, encoding):
+    text = f"dataset,Ridge,SVM\necoli,0.873,0.953\n{name},0.768,0.799\n"
+    assert read(text.encode(encoding)).datasets == ("ecoli", name)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\\begin{tabular}{l|r}\nData & A \\\\\niris & 0.9 \\\\\n", "LaTeX.*CSV"),
+        ("Tester:  weka.experiment.Tester\nx (100) 81.20 | 90.35 v\n", "Weka.*ARFF"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from sklearn_evalkit import stats
+from sklearn_evalkit import rank_models, stats
 
 from ..cell import ALPHA, Cell, rejects, tally
 from ..tables import by_method, distinct, span, where
@@ -43,6 +43,7 @@ def omnibus_tests(*, n_rows, n_models, n_datasets, seed):
 
     def trial(rng):
         scores = _table_of_equals(rng, n_rows, n_models)
+        yield "omnibus", "auto", _rejects(rank_models, scores, greater_is_better=True)
         for name in OMNIBUS_TESTS:
             yield "omnibus", name, _rejects(getattr(stats, f"{name}_test"), scores)
         holed, rows = scores.copy(), np.arange(0, n_rows, 5)

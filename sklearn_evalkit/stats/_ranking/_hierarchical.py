@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from ..._notes import warn_of
+from ..._notes.ranking import chains_not_converged, constant_differences
 from ..._utils._result import (
     ConfidenceInterval,
     Result,
@@ -15,7 +17,7 @@ from ..._utils._result import (
     format_metric,
     format_number,
 )
-from ..._utils._validation import check_count, check_fraction, draw_seed, warn
+from ..._utils._validation import check_count, check_fraction, draw_seed
 from .._samples import check_size
 from .._ties import tied_differences
 from .._two_models._correlated_t import Posterior, format_posterior
@@ -182,10 +184,7 @@ def bayesian_hierarchical_test(
         r_hat = 1.0
     else:
         if n_constant := _jitter(differences, rope, rng):
-            notes.append(
-                f"On {n_constant} of the data sets all differences were the same, "
-                "which the model cannot fit. They were spread out, keeping their mean."
-            )
+            notes.append(constant_differences(n_constant))
         unit = np.nanmax(np.abs(differences))
         chains = sample(_summarize(differences / unit, correlations), length, rng)
         r_hat = max(map(split_r_hat, chains))
@@ -199,11 +198,8 @@ def bayesian_hierarchical_test(
     error = float(by_chain.std(axis=1, ddof=1).max() / math.sqrt(N_CHAINS))
     converged = r_hat <= _MAX_R_HAT and error <= _MAX_STANDARD_ERROR
     if not converged:
-        notes.append(
-            f"The chains have not converged ({_describe_chains(r_hat, error)}). Pass a "
-            f"larger n_draws than {location.size:,}."
-        )
-        warn(notes[-1])
+        notes.append(chains_not_converged(r_hat, error, location.size))
+    warn_of(notes)
     a_better, equivalent, b_better = by_chain.mean(axis=1).tolist()
     thinning = math.ceil(length / (KEPT_DRAWS // N_CHAINS))
     return HierarchicalResult(

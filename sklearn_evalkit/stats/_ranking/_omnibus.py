@@ -1,18 +1,16 @@
 """Tests of whether any of several models differ, over many data sets."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
+from ..._notes.ranking import complete_agreement
 from .._test_result import HypothesisTestResult
+from ._permutation import friedman_permutation_pvalue
 from ._ranks import align_and_rank, check_scores, range_weights, rank_rows
-
-_AGREEMENT = (
-    "All data sets rank the models alike, so F is infinite. The p-value is the exact "
-    "chance of such agreement."
-)
 
 
 def friedman_test(
@@ -56,6 +54,13 @@ def friedman_of_ranks(ranks: np.ndarray, tie_correction: bool) -> HypothesisTest
     n, k = ranks.shape
     concordance = _concordance(ranks, tie_correction)
     return _chi2_result("Friedman test", n * (k - 1) * concordance, k - 1, concordance)
+
+
+def permuted_friedman_of_ranks(
+    ranks: np.ndarray, tie_correction: bool
+) -> HypothesisTestResult:
+    test = friedman_of_ranks(ranks, tie_correction)
+    return replace(test, pvalue=friedman_permutation_pvalue(ranks), df=None)
 
 
 def iman_davenport_test(
@@ -265,5 +270,5 @@ def _f_result(
         df=df,
         effect_size=concordance,
         effect_size_name=None if concordance is None else "Kendall's W",
-        notes=() if share < 1 else (_AGREEMENT,),
+        notes=() if share < 1 else (complete_agreement(),),
     )

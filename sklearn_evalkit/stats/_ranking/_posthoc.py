@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
+from ..._notes.ranking import aligned_ranks_reject_too_often, conover_rejects_too_often
 from ..._utils._validation import check_count, check_option, warn
 from ._multiplicity import (
     GENERAL_METHODS,
@@ -18,14 +19,6 @@ from ._ranks import RankedTable, check_scores
 from ._wilcoxon_pairs import pvalues_for_holm
 
 POSTHOC_METHODS = ("nemenyi", "conover", *PAIRWISE_METHODS, "wilcoxon_holm")
-ALIGNED_IS_LIBERAL = (
-    "The published standard error of aligned ranks is too small, most of all with few "
-    "models, so their post-hoc tests reject too often. 'wilcoxon_holm' does not."
-)
-CONOVER_IS_LIBERAL = (
-    "Conover's test pools the variance of all models' ranks. Where some models are far "
-    "from the rest, it separates equal ones much too often. 'wilcoxon_holm' does not."
-)
 
 
 def posthoc_pvalues(
@@ -119,7 +112,7 @@ def posthoc_test(
         method = "holm"
     else:
         if ranks == "aligned_ranks":
-            warn(ALIGNED_IS_LIBERAL)
+            warn(aligned_ranks_reject_too_often())
         totals, divisor, standard_error = table.totals(ranks)
         gaps = totals[first] - totals[second]
         z = np.abs(gaps) / divisor / standard_error
@@ -182,7 +175,7 @@ def _conover_pvalues(
     own = n * (products[first, first] + products[second, second])
     own -= 2 * n * products[first, second]
     if np.any((own > 1.5 * variance) & (4 * variance < gaps**2) & (gaps**2 < 4 * own)):
-        warn(CONOVER_IS_LIBERAL)
+        warn(conover_rejects_too_often())
     distinct, inverse = np.unique(np.abs(gaps), return_inverse=True)
     return 2 * special.stdtr(df, -distinct / math.sqrt(variance))[inverse], gaps
 
