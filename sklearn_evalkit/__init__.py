@@ -25,7 +25,6 @@ from ._estimation import (
     ParametricBootstrapMethod,
     Point632Method,
     SmoothedBootstrapMethod,
-    score_interval,
 )
 from ._evaluation import (
     CalibrationResult,
@@ -39,6 +38,7 @@ from ._evaluation import (
     chance_test,
     evaluate,
     learning_curve,
+    score_interval,
 )
 from ._fit import EarlyStopping, record_predictions
 from ._predictions import PredictionRecord

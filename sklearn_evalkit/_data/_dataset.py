@@ -11,12 +11,16 @@ from scipy import sparse
 from sklearn.utils import indexable
 
 from .._notes import Note
+from .._notes.data import weights_are_not_counts
 from .._utils._arrays import as_labels, check_same_length, count_rows, encode, take_rows
 from .._utils._frames import given_names, is_lazy, is_pandas
 from ._index import common_index, digest_of, require_index
 from ._target import Classes, SeveralLabels, TargetKind, Values
 from ._times import encode_groups, ordered_categories
 from ._units import Units
+
+# Whole weights below this on average are more likely priorities than counts.
+_LARGE_MEAN_WEIGHT = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -197,7 +201,6 @@ def make_data(
     if groups is not None:
         labels, group_codes = encode_groups(groups)
         groups = labels[group_codes]
-    names = tuple(map(str, given_names(y))) if targets.ndim == 2 else ()
     return Dataset(
         X=X,
         given_y=y,
@@ -209,9 +212,22 @@ def make_data(
         group_codes=group_codes,
         groups_are_ordered=groups_are_ordered,
         sample_weight=None if sample_weight is None else check_weights(sample_weight),
-        output_names=names or None,
+        output_names=output_names(y, targets),
         index=index,
     ).with_pos_label(pos_label)
+
+
+def output_names(given_y: Any, y: np.ndarray) -> tuple[str, ...] | None:
+    """The names of the target's columns, if it has several and they are named."""
+    names = given_names(given_y) if y.ndim == 2 else []
+    return tuple(map(str, names)) or None
+
+
+def notes_on_weights(weights: np.ndarray | None) -> tuple[Note, ...]:
+    """A note if the weights look like the counts of a table of frequencies."""
+    if weights is None or (weights % 1).any() or weights.mean() < _LARGE_MEAN_WEIGHT:
+        return ()
+    return (weights_are_not_counts(len(weights), float(weights.sum())),)
 
 
 def _has_rows(value: Any, n_samples: int) -> bool:

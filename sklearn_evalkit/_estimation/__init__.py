@@ -10,7 +10,6 @@ from ._options import (
     SmoothedBootstrapMethod,
 )
 from ._result import ErrorEstimateResult
-from ._score_interval import score_interval
 
 __all__ = [
     "BolsteringMethod",
@@ -21,5 +20,4 @@ __all__ = [
     "ParametricBootstrapMethod",
     "Point632Method",
     "SmoothedBootstrapMethod",
-    "score_interval",
 ]

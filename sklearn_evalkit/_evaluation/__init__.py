@@ -7,6 +7,7 @@ from ._evaluate import evaluate
 from ._evaluation import Evaluation
 from ._instability import InstabilityResult
 from ._learning_curve import LearningCurveResult, learning_curve
+from ._score_interval import score_interval
 from ._subgroups_result import SubgroupResult
 from ._summary_result import SummaryResult
 
@@ -22,4 +23,5 @@ __all__ = [
     "chance_test",
     "evaluate",
     "learning_curve",
+    "score_interval",
 ]

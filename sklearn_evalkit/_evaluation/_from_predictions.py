@@ -1,4 +1,4 @@
-"""Runs from predictions that were made elsewhere."""
+"""Holding predictions that were made elsewhere: the one way in for all of them."""
 
 from collections.abc import Generator, Mapping
 from dataclasses import replace
@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from .._data._dataset import notes_on_weights, output_names
 from .._data._index import common_index
 from .._data._times import encode_times
+from .._notes import Note, keeping_warnings, warn_of
+from .._notes import data as notes
 from .._predictions import PredictionRecord
 from .._predictions._holder import Predictions
 from .._splits import (
@@ -20,9 +23,10 @@ from .._splits import (
     plan_from_rows,
 )
 from .._utils._arrays import check_same_length, encode
-from .._utils._validation import check_named, draw_seed, warn
+from .._utils._frames import given_names
+from .._utils._validation import check_named, draw_seed
 from ._reading import (
-    Given,
+    GivenPredictions,
     as_array,
     has_fractions,
     read,
@@ -35,17 +39,25 @@ def from_predictions(
     y_true: Any,
     predictions: Mapping[str, Any],
     *,
-    response: Any,
-    folds: Any,
-    groups: Any,
-    times: Any,
-    sample_weight: Any,
-    classes: Any,
-    pos_label: Any,
-    random_state: Any,
+    response: Any = "auto",
+    folds: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    sample_weight: Any = None,
+    classes: Any = None,
+    pos_label: Any = None,
+    random_state: Any = None,
+    for_one_metric: bool = False,
 ) -> Predictions:
+    """Check and read the arguments of `Evaluation.from_predictions`.
+
+    With `for_one_metric`, the call has no `response` or `classes` for the user to set.
+    Predicted labels then count among the classes, and ``response=None`` leaves the
+    predictions as they are, for a function of the user's own.
+    """
     check_named("predictions", predictions, "{'model': y_pred}")
-    responses = responses_by_model(response, list(predictions))
+    is_raw = for_one_metric and response is None
+    responses = responses_by_model("auto" if is_raw else response, list(predictions))
     y = as_array(y_true, "y_true")
     check_same_length(y_true=y, times=times)
     ranks = None if times is None else encode_times(times, "times")[1]
@@ -55,33 +67,40 @@ def from_predictions(
     fold_numbers = None if folds is None else _read_folds(folds, data)
     lead = (data.n_samples,) if fold_numbers is None else fold_numbers.shape
 
-    columns = {"y_true": y_true, "groups": groups, "sample_weight": sample_weight}
-    columns["times"] = times
-    if len(lead) == 1:  # otherwise an index would name the repeats
-        columns |= {repr(name): values for name, values in predictions.items()}
-        columns["folds"] = folds
-    data = replace(data, index=common_index(columns))
+    columns = {"y_true": y_true, "groups": groups, "times": times}
+    columns["sample_weight"] = sample_weight
+    named = {repr(name): values for name, values in predictions.items()}
+    for name, values in (named | {"folds": folds}).items():
+        for repeat, part in enumerate(_by_repeat(values, lead)):
+            columns[name if len(lead) == 1 else f"{name} (repeat {repeat})"] = part
+    names = output_names(y_true, data.y)
+    data = replace(data, index=common_index(columns), output_names=names)
 
     given = [
-        _flatten(name, values, responses[name], lead)
+        replace(
+            _flatten(name, values, responses[name], lead),
+            can_be_told=not for_one_metric,
+        )
         for name, values in predictions.items()
     ]
     has_classes = classes is not None or pos_label is not None
+    task = None if is_raw else task_of_predictions(data.y, given, has_classes)
     order = None
-    if task_of_predictions(data.y, given, has_classes) == "classifier":
-        data, order = _with_classes(data, classes)
-    elif data.y.dtype.kind in "biuf":
-        data = replace(data, task="regressor", y=data.y.astype(float))
-    else:
-        raise ValueError('response="values" is for regression, but y_true is text.')
+    if task == "classifier":
+        if for_one_metric and response in ("labels", "auto"):
+            classes = _labels_of_either(data.y, given[0].values, pos_label)
+        data, order = _with_classes(data, classes, may_be_one=for_one_metric)
+    elif task == "regressor":
+        if data.y.dtype.kind not in "biuf":
+            raise ValueError("A regression needs numbers, but y_true is text.")
+        data = replace(data, task=task, y=data.y.astype(float))
     data = data.with_pos_label(pos_label)
+    data = replace(data, notes=_notes_on(data, fold_numbers if times is None else None))
 
     if ranks is not None:
         plan = _forward(ranks, fold_numbers)
     else:
-        plan = (
-            _one_test_set(data) if fold_numbers is None else _plan(fold_numbers, data)
-        )
+        plan = _one_test_set(data) if fold_numbers is None else _plan(fold_numbers)
     # The splits' numbers still count any repeat that was left out as a copy.
     lines = (plan.numbers // plan.n_folds)[plan.split_of_row]
     entries = lines * data.n_samples + plan.test_rows
@@ -100,7 +119,17 @@ def from_predictions(
     )
 
 
-def _flatten(name: str, given: Any, response: str, lead: tuple[int, ...]) -> Given:
+def _by_repeat(values: Any, lead: tuple[int, ...]) -> list[Any]:
+    """The parts of an argument whose index and columns may name rows and classes."""
+    if len(lead) == 1:
+        return [values]
+    # The index of a single frame of all the repeats would name the repeats.
+    return list(values) if isinstance(values, list | tuple) else [None]
+
+
+def _flatten(
+    name: str, given: Any, response: str, lead: tuple[int, ...]
+) -> GivenPredictions:
     values = as_array(given, f"The prediction array of {name!r}")
     if values.shape[: len(lead)] != lead or values.ndim > len(lead) + 1:
         if len(lead) == 1:
@@ -115,15 +144,31 @@ def _flatten(name: str, given: Any, response: str, lead: tuple[int, ...]) -> Giv
         )
     values = values.reshape(-1, *values.shape[len(lead) :])
     values = values[:, 0] if values.shape[1:] == (1,) else values
-    return Given(name, values, response, given)
+    names = [given_names(part) for part in _by_repeat(given, lead)]
+    return GivenPredictions(name, values, response, names)
 
 
-def _with_classes(data: Dataset, classes: Any) -> tuple[Dataset, np.ndarray | None]:
+def _labels_of_either(y: np.ndarray, predicted: np.ndarray, pos_label: Any) -> Any:
+    """The true and the predicted labels; None where the two are not coded alike."""
+    if y.ndim > 1 or predicted.ndim > 1 or has_fractions(predicted):
+        return None
+    true, found = (dict.fromkeys(labels.tolist()) for labels in (y, predicted))
+    labels = true | found
+    if len(labels) == 1 and pos_label is not None:
+        labels[pos_label] = None
+    mixes_types = len({isinstance(label, str) for label in labels}) > 1
+    share_none = len(true) > 1 and true.keys().isdisjoint(found)
+    return None if mixes_types or share_none else list(labels)
+
+
+def _with_classes(
+    data: Dataset, classes: Any, *, may_be_one: bool
+) -> tuple[Dataset, np.ndarray | None]:
     """The data of classifiers, and the positions of `classes` among the sorted ones."""
     if has_fractions(data.y):
         raise ValueError(
             "y_true has fractions, so it does not hold class labels. For regression, "
-            "leave out response, classes and pos_label."
+            "leave out the arguments and metrics that are about classes."
         )
     data = replace(data, task="classifier")
     if data.y.ndim == 2:
@@ -141,10 +186,11 @@ def _with_classes(data: Dataset, classes: Any) -> tuple[Dataset, np.ndarray | No
                 f"classes must name each class of y_true once, but {fault}."
             )
         codes = np.array([position[label] for label in present])[codes]
-    if len(labels) < 2:
+    if len(labels) < 2 and not (may_be_one and classes is not None):
+        listing = "" if may_be_one else ", or name all the classes in classes="
         raise ValueError(
             f"y_true holds only one class, {labels.tolist()[0]!r}. Check how it was "
-            "filtered, or name all the classes in classes=."
+            f"filtered{listing}."
         )
     return replace(data, classes=labels, codes=codes), order
 
@@ -164,7 +210,7 @@ def _forward(times: np.ndarray, folds: np.ndarray | None) -> Plan:
         spans = np.array(sorted((times[t].min(), times[t].max()) for t in tests))
         if folds.size > n_rows or (spans[1:, 0] < spans[:-1, 1]).any():
             raise ValueError(
-                "With times, folds must be one run of stretches that follow one "
+                "With times, folds must be one run of periods that follow one "
                 "another, but these overlap in time. For forecasts from a rolling "
                 "origin, pass one row for each forecast and leave out folds."
             )
@@ -211,16 +257,24 @@ def _holds_splits(folds: Any) -> bool:
     return is_pair or isinstance(folds, Generator) or hasattr(folds, "get_n_splits")
 
 
-def _plan(folds: np.ndarray, data: Dataset) -> Plan:
-    plan = replace(plan_from_folds(folds), is_listed=True).without_copies()
-    if data.group_codes is None:
-        return plan
-    first = np.unique(data.group_codes, return_index=True)[1]
-    if np.array_equal(folds, folds[..., first[data.group_codes]]):
-        return plan
-    note = (
-        "folds puts rows of one group in different folds, so each model was trained on "
-        "groups that it was tested on, which flatters it. Split by group."
-    )
-    warn(note)
-    return replace(plan, notes=(*plan.notes, note))
+def _plan(folds: np.ndarray) -> Plan:
+    return replace(plan_from_folds(folds), is_listed=True).without_copies()
+
+
+def _notes_on(data: Dataset, folds: np.ndarray | None) -> tuple[Note, ...]:
+    """Warn of folds that cut through groups, and keep that with the other notes."""
+    with keeping_warnings() as warned:
+        if folds is not None and data.group_codes is not None:
+            warn_of(_notes_on_split_groups(data.y, data.group_codes, folds))
+    return (*warned, *notes_on_weights(data.sample_weight))
+
+
+def _notes_on_split_groups(
+    y: np.ndarray, groups: np.ndarray, folds: np.ndarray
+) -> list[Note]:
+    _, first, sizes = np.unique(groups, return_index=True, return_counts=True)
+    if np.array_equal(folds, folds[..., first[groups]]):
+        return []
+    if folds.ndim == 1 and np.ptp(sizes) == 0 and np.array_equal(y, y[first[groups]]):
+        return [notes.folds_may_be_stacked_repeats(int(sizes[0]))]
+    return [notes.folds_split_groups()]

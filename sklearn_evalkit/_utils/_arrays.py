@@ -1,15 +1,16 @@
 """Counting, slicing and encoding whatever scikit-learn accepts as data."""
 
 import copy
-import re
 from typing import Any
 
 import numpy as np
 
 from ._compat import safe_indexing
+from ._frames import is_pandas, is_text_series
 from ._validation import warn
 
 _LABEL_ADVICE = "Drop those rows or give them a label."
+_LONG_TEXT = 50
 _CONTAINERS = list, dict, np.ndarray
 
 
@@ -33,7 +34,7 @@ def take_rows(data: Any, rows: np.ndarray) -> Any:
         return data[rows]
     taken = safe_indexing(data, rows)
     # pandas answers a request for every row, in order, with a view.
-    return taken.copy() if hasattr(data, "iloc") and len(rows) == len(data) else taken
+    return taken.copy() if is_pandas(data) and len(rows) == len(data) else taken
 
 
 def copy_rows(data: Any) -> Any:
@@ -80,9 +81,22 @@ def check_same_length(**arrays: Any) -> int:
     return next(iter(lengths.values()))
 
 
+def to_array(values: Any) -> np.ndarray:
+    """``np.asarray``, but one long text does not set the width of every row."""
+    first = values
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if isinstance(first, str) or is_text_series(first):
+        objects = np.asarray(values, dtype=object)
+        lengths = [len(text) for text in objects.flat if isinstance(text, str)]
+        if lengths and max(lengths) > _LONG_TEXT + 10 * np.mean(lengths):
+            return objects
+    return np.asarray(values)
+
+
 def as_labels(values: Any, name: str) -> np.ndarray:
     """Labels as an array, in which a missing one has not turned into text."""
-    labels = np.asarray(values)
+    labels = to_array(values)
     is_missing = np.ma.is_masked(values) if isinstance(values, np.ndarray) else False
     if labels.dtype.kind in "US" and not isinstance(values, np.ndarray):
         given = np.asarray(values, dtype=object)
@@ -115,41 +129,3 @@ def encode(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
             "It counts like any other; drop those rows if their label is missing."
         )
     return labels, codes
-
-
-def class_columns(frame: Any, classes: list[Any], name: str) -> list[int]:
-    """The column of each class in a table of probabilities or scores.
-
-    A column is named by its class, perhaps after a prefix as in ``proba_ill``. Without
-    names, the columns are in the order of the classes.
-    """
-    in_order = list(range(len(classes)))
-    names = getattr(frame, "column_names", None) or getattr(frame, "columns", in_order)
-    names = [str(column) for column in names]
-    unnamed = [[f"{prefix}{i}" for i in in_order] for prefix in ("", "column_")]
-    found = [_class_named(column, classes) for column in names]
-    if set(found) == set(in_order):
-        return [found.index(code) for code in in_order]
-    if names in unnamed:
-        return in_order
-    problem = f"{name} has the columns {names}, but the classes are {classes}."
-    if any(code is not None for code in found):
-        raise ValueError(f"{problem} Name each column by its class.")
-    warn(f"{problem} They are read in that order; name each by its class to be sure.")
-    return in_order
-
-
-def _class_named(column: str, classes: list[Any]) -> int | None:
-    """The longest class that ends the name: ``proba_not_ill`` is not about "ill"."""
-    matches = [
-        (len(str(label)), column.endswith(str(label)), code)
-        for code, label in enumerate(classes)
-        if re.fullmatch(r"(.*[^\w.-]|.*_)?" + _spelling(label), column)
-    ]
-    return max(matches)[-1] if matches else None
-
-
-def _spelling(label: Any) -> str:
-    if isinstance(label, int | float) and label == int(label):
-        return rf"({label}|{int(label)}(\.0)?)"
-    return f"(?i:{re.escape(str(label))})"

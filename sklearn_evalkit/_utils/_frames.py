@@ -17,6 +17,14 @@ def is_pandas(values: Any) -> bool:
     ) or nw.dependencies.is_pandas_like_series(values)
 
 
+def is_text_series(values: Any) -> bool:
+    """Whether this is a series of text that NumPy would give a fixed width."""
+    if is_pandas(values) or not nw.dependencies.is_into_series(values):
+        return False
+    dtype = nw.from_native(values, series_only=True).dtype
+    return dtype in (nw.String, nw.Categorical, nw.Enum)
+
+
 def is_lazy(values: Any) -> bool:
     """Whether this is a query that has yet to be collected."""
     if is_frame(values):

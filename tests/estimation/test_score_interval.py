@@ -6,9 +6,7 @@ from pytest import approx  # noqa: PT013
 from scipy.stats import bootstrap
 from sklearn import metrics
 
-from sklearn_evalkit import score_interval, stats
-from sklearn_evalkit._estimation._score_interval import _bind, _read_metric
-from sklearn_evalkit._splits import make_data
+from sklearn_evalkit import Evaluation, score_interval, stats
 from sklearn_evalkit._uncertainty._resampler import Resamples
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.metrics import get_scorer
@@ -63,7 +61,7 @@ def test_auc_gets_delong(method):
         ("brier", metrics.brier_score_loss, TRUE, PROBABILITY),
         ("log_loss", metrics.log_loss, THREE, SHARES),
         ("average_precision", metrics.average_precision_score, TRUE, SCORE),
-        ("error", metrics.mean_squared_error, THREE, PROBABILITY),
+        ("error", metrics.mean_squared_error, THREE, 3 * PROBABILITY),
         ("error", metrics.mean_squared_error, PROBABILITY, TRUE),
         ("error", metrics.zero_one_loss, WORDS[TRUE], WORDS[PREDICTED]),
         ("r2", metrics.r2_score, SHARES, SHARES**2),
@@ -122,10 +120,8 @@ def test_bootstrap_intervals_match_scipy(method, name, function, data):
 @given(st.lists(st.integers(0, 6), min_size=4, max_size=30))
 def test_merging_rows_into_cells_keeps_the_auc(values):
     scores, true = np.array(values), np.arange(len(values)) % 3 == 0
-    name, parts, _ = _read_metric("roc_auc", true, scores)
-    metric, predictions = _bind(
-        name, parts, make_data(scores, true, task=None), scores, None
-    )
+    given = Evaluation.from_predictions(true, {"m": scores}, response="scores")["m"]
+    (metric,), predictions = given.bind("roc_auc"), given.predictions()
     rows = predictions.rows
     resamples = Resamples.of_units(rows, rows, [metric], 1, 0, [(metric, predictions)])
     merged, columns = resamples.entries(predictions)
@@ -202,11 +198,11 @@ def test_small_test_sets():
         ((TRUE, WORDS[TRUE]), {"metric": "accuracy"}, "Encode both"),
         ((TRUE, np.nan * SCORE), {"metric": "mse"}, "finite"),
         ((SHARES, SHARES[:, :2]), {"metric": "mse"}, "has shape"),
-        ((TRUE, SCORE), {"metric": "brier"}, "needs probabilities"),
+        ((TRUE, SCORE), {"metric": "brier"}, "probabilities lie in"),
         ((TRUE, SHARES), {"metric": "log_loss"}, "3 columns"),
         ((WORDS[TRUE], SCORE), {"metric": "roc_auc"}, "Set pos_label"),
         ((WORDS[TRUE], WORDS[TRUE]), {"metric": "f1"}, "pos_label"),
-        ((0 * TRUE, SCORE), {"metric": "roc_auc"}, "exactly 2 classes"),
+        ((0 * TRUE, SCORE), {"metric": "roc_auc"}, "only one class"),
         ((TRUE, TRUE), {"metric": "accuracy", "pos_label": 1}, "no positive class"),
         ((TRUE, TRUE), {"metric": lambda a, b: np.nan}, "undefined on this test set"),
         ((TRUE, TRUE), {"metric": "f1", "method": "wilson"}, "needs a proportion"),

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._notes import warn_of
-from ..._utils._arrays import as_labels, class_columns, encode
+from ..._utils._arrays import as_labels, encode
+from ..._utils._column_names import match_columns
+from ..._utils._frames import given_names, is_frame
 from ..._utils._validation import check_option
 from .._labels import check_labels
 from ._definitions import DEFINITIONS, check_class_count, check_correction
@@ -138,9 +140,10 @@ def decompose(
 
 def in_class_order(truth: Any, classes: list[Any]) -> Any:
     """A frame of true probabilities by the names of its columns; else `truth` as is."""
-    if not hasattr(truth, "columns") or truth.shape[1] != len(classes):
+    if not is_frame(truth) or truth.shape[1] != len(classes):
         return truth
-    return _as_numbers("truth", truth)[:, class_columns(truth, classes, "truth")]
+    order = match_columns(given_names(truth), classes, "truth")
+    return _as_numbers("truth", truth)[:, order]
 
 
 def check_truth(

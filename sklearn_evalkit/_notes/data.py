@@ -1,0 +1,40 @@
+"""Notes on the data of a call, and on predictions made elsewhere."""
+
+from ._note import info, warning
+
+
+@warning
+def folds_split_groups() -> str:
+    return (
+        "folds puts rows of one group in different folds, so each model was tested on "
+        "groups that it was trained on, and its score is too good. Split by group."
+    )
+
+
+@warning
+def folds_may_be_stacked_repeats(n_repeats: int) -> str:
+    return (
+        f"Every group has {n_repeats} rows with the same y_true, in different folds. "
+        f"If these are {n_repeats} repeats of a cross-validation, pass folds and "
+        "predictions with one line for each repeat. Otherwise each model was tested on "
+        "groups that it was trained on, and its score is too good: split by group."
+    )
+
+
+@info
+def weights_are_not_counts(n_rows: int, total: float) -> str:
+    return (
+        f"The weights are whole numbers, but are not taken as counts: intervals rest "
+        f"on {n_rows:,} rows, not on {total:,.0f}. If they are counts, repeat each row "
+        "that many times, as np.repeat does."
+    )
+
+
+@warning
+def scores_not_reproduced(model: str) -> str:
+    return (
+        f"The test scores of {model!r} are not those of any metric that has a name, so "
+        "X and y could not be checked. If their rows differ from those that "
+        "cross_validate had, or are in another order, every result is wrong. To have "
+        "them checked, add a named metric to the scoring list of cross_validate."
+    )
