@@ -1,17 +1,21 @@
-"""Runs from the models that scikit-learn's `cross_validate` has fitted."""
+"""Predictions from the models that scikit-learn's `cross_validate` has fitted."""
 
 import traceback
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._fit import fingerprint, prepare, stored_responses
+from .._notes import Note, keeping_warnings, warn_of
+from .._notes.data import scores_not_reproduced
 from .._predictions import RESPONSES, PredictionRecord
 from .._predictions._holder import Predictions
 from .._splits import Dataset, Plan, make_plan
+from .._utils._arrays import take_rows
 from .._utils._estimators import is_pairwise
-from .._utils._validation import check_named, draw_seed, warn
+from .._utils._validation import check_named, draw_seed
 from .._utils._warnings import capture_warnings
 from ..metrics import get_scorer_names
 
@@ -46,24 +50,17 @@ def from_cross_validate(
     records = {
         name: _predict(name, result, data, plan) for name, result in results.items()
     }
-    for name, record in records.items():
-        if not _gives_the_scores(record, _test_scores(results[name], plan)):
-            warn(
-                f"No named metric gives the test scores of {name!r} on this X and y. "
-                "If their rows differ from those that cross_validate had, or are in "
-                "another order, every result is wrong: pass the same ones. If it ran "
-                "with a scorer of your own, add a named metric to its scoring, so that "
-                "this can be checked."
-            )
+    with keeping_warnings() as notes:
+        for name, record in records.items():
+            warn_of(_check_scores(record, results[name]))
+    data = replace(data, notes=(*data.notes, *notes))
+    records = {name: record.replace(data=data) for name, record in records.items()}
     features = fingerprint(data.X)
     return Predictions(records=records, seed=seed, features=features)
 
 
 def _common_splits(results: Mapping[str, Any], data: Dataset) -> list[tuple[Any, Any]]:
-    splits = {
-        name: list(zip(r["indices"]["train"], r["indices"]["test"], strict=True))
-        for name, r in results.items()
-    }
+    splits = {name: _splits_of(result, data) for name, result in results.items()}
     (first, expected), *others = splits.items()
     for name, found in others:
         if len(found) != len(expected) or not all(
@@ -75,13 +72,33 @@ def _common_splits(results: Mapping[str, Any], data: Dataset) -> list[tuple[Any,
                 f"{first!r} and {name!r} were run on different splits, so they cannot "
                 "be paired. Give both the same cv, with a fixed random_state."
             )
-    used = np.unique(np.concatenate(expected[-1]))
-    if used[-1] >= data.n_samples or (used[-1] + 1 == len(used) < data.n_samples):
-        raise ValueError(
-            f"cross_validate used {used[-1] + 1:,} rows, but X has {data.n_samples:,}. "
-            "Pass the X and y that it was given."
-        )
+    used = [np.union1d(train, test) for train, test in expected]
+    n_used = max(rows[-1] for rows in used) + 1
+    # Folds that all divide the same first rows were made for fewer rows than X has.
+    are_folds = len(used) > 1 and all(len(rows) == n_used for rows in used)
+    if n_used > data.n_samples or (are_folds and n_used < data.n_samples):
+        raise _other_rows(n_used, data)
     return expected
+
+
+def _splits_of(result: Mapping[str, Any], data: Dataset) -> list[tuple[Any, Any]]:
+    def positions(rows: Any) -> np.ndarray:
+        rows = np.asarray(rows)
+        if rows.dtype != bool:
+            return rows
+        if len(rows) != data.n_samples:
+            raise _other_rows(len(rows), data)
+        return np.flatnonzero(rows)
+
+    pairs = zip(result["indices"]["train"], result["indices"]["test"], strict=True)
+    return [(positions(train), positions(test)) for train, test in pairs]
+
+
+def _other_rows(n_used: int, data: Dataset) -> ValueError:
+    return ValueError(
+        f"cross_validate used {n_used:,} rows, but X has {data.n_samples:,}. Pass the "
+        "X and y that it was given."
+    )
 
 
 def _predict(
@@ -124,27 +141,74 @@ def _test_scores(result: Mapping[str, Any], plan: Plan) -> dict[str, np.ndarray]
     }
 
 
-def _gives_the_scores(
-    record: PredictionRecord, scores: Mapping[str, np.ndarray]
-) -> bool:
-    """Whether some named metric gives one of `scores`, whose scorer was not kept."""
-    reported = np.abs([row for row in scores.values() if np.isfinite(row).any()])
-    if not len(reported) or record.failed.all():
-        return True
-    known = np.isfinite(reported).any(axis=0) & ~record.failed
-    record, reported = record.select_splits(known), reported[:, known]
+def _check_scores(record: PredictionRecord, result: Mapping[str, Any]) -> list[Note]:
+    """Require that X and y give some of the test scores again.
+
+    `cross_validate` keeps no scorers. A key may name one; otherwise all are tried.
+    """
+    scores = {
+        key: values
+        for key, values in _test_scores(result, record.plan).items()
+        if np.isfinite(values).any()
+    }
+    if not scores or record.failed.all():
+        return []
+    known = np.isfinite(list(scores.values())).any(axis=0) & ~record.failed
+    record = record.select_splits(known)
+    scores = {key: values[known] for key, values in scores.items()}
+    names = get_scorer_names()
+    named = {k: _scorer_values(record, k) for k in scores if k in names}
+    reported = np.array(list(scores.values()))
+    if any(_agree(found, reported) for found in named.values()):
+        return []
     first = record.select_splits(slice(0, 1))
+    for name in dict.fromkeys(["accuracy", "r2", *names]):
+        if all(_agree(_scorer_values(r, name), reported) for r in (first, record)):
+            return []
+    if _agree(_own_scores(record, result), reported):
+        return []
+    for key, found in named.items():
+        if found is not None:
+            raise ValueError(
+                f"On this X and y, {record.name!r} has a mean {key} of "
+                f"{found.mean():.4g}, but its test scores have "
+                f"{np.nanmean(scores[key]):.4g}. Pass the X and y that cross_validate "
+                f"was given, in the same order. If test_{key} is from a weighted "
+                "scorer or one of your own, give it a key that is no metric's name."
+            )
+    return [scores_not_reproduced(record.name)]
 
-    def agree(found: np.ndarray) -> bool:
-        expected = reported[:, : len(found)]
-        close = np.isclose(np.abs(found), expected, rtol=1e-5, atol=1e-9)
-        return bool((close | np.isnan(expected)).all(axis=1).any())
 
-    for name in dict.fromkeys([*scores, "accuracy", "r2", *get_scorer_names()]):
+def _scorer_values(record: PredictionRecord, name: str) -> np.ndarray | None:
+    """What the named scorer gives on each split; None if it does not suit the model."""
+    try:
+        with capture_warnings():
+            (metric,) = record.bind(name)
+            return metric.signed_score(record.split_scores(metric))
+    except (ValueError, TypeError):
+        return None
+
+
+def _own_scores(
+    record: PredictionRecord, result: Mapping[str, Any]
+) -> np.ndarray | None:
+    """What each fitted model's `score` method gives, which is the default scorer."""
+    data, plan, scores = record.data, record.plan, []
+    for number, (train, test) in zip(plan.numbers, plan, strict=True):
+        model = result["estimator"][number]
+        X = data.features(test, train if is_pairwise(model) else None)
         try:
             with capture_warnings():
-                if agree(first.score(name)) and agree(record.score(name)):
-                    return True
-        except (ValueError, TypeError):
-            continue  # the metric does not suit these predictions
-    return False
+                scores.append(model.score(X, take_rows(data.given_y, test)))
+        except (AttributeError, ValueError, TypeError):
+            return None
+    return np.array(scores, dtype=float)
+
+
+def _agree(found: np.ndarray | None, reported: np.ndarray) -> bool:
+    """Whether `found` is the start of some line of `reported`."""
+    if found is None:
+        return False
+    expected = reported[:, : len(found)]
+    close = np.isclose(found, expected, rtol=1e-5, atol=1e-9)
+    return bool((close | np.isnan(expected)).all(axis=1).any())

@@ -160,8 +160,8 @@ class Evaluation:
             For each model, what :func:`~sklearn.model_selection.cross_validate` gave
             with ``return_estimator=True, return_indices=True``, all on the same splits.
         X : array-like, frame, sparse matrix or list of shape (n_samples, ...)
-            The features that it was given, in the same order. You are warned if the
-            fitted models do not get its test scores again.
+            The features that it was given, in the same order. This is checked by
+            computing its test scores again.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target that it was given.
         groups : array-like of shape (n_samples,), default=None

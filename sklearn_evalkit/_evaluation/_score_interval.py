@@ -125,20 +125,23 @@ def score_interval(
     )
     if pos_label is None and (parts := scorer_parts(scorer)):
         pos_label = parts.options.get("pos_label")
-    if pos_label is not None and response in ("labels", "values", "auto"):
-        _require_a_positive_class(scorer)
     predictions = from_predictions(
         y_true,
         {_MODEL: y_pred},
         response=response,
         groups=groups,
         sample_weight=sample_weight,
-        pos_label=None if response is None else pos_label,
+        pos_label=None if response in (None, "values") else pos_label,
         random_state=random_state,
         for_one_metric=True,
     )
     bound = _bind(predictions, metric, scorer)
     name, record = bound.name, predictions.records[_MODEL]
+    has_no_class = (
+        response is not None and bound.reads_labels and bound.pos_label is None
+    )
+    if pos_label is not None and has_no_class:
+        raise ValueError(f"{name!r} has no positive class. Leave out pos_label.")
     estimate = float(record.split_scores(bound)[0])
     if not np.isfinite(estimate):
         raise ValueError(
@@ -228,12 +231,6 @@ def _response_for(scorer: Any, y: np.ndarray, y_pred: np.ndarray) -> str | None:
     if method != "predict" and (is_binary or "predict" not in parts.responses):
         return method
     return "labels" if declaration_of(parts.function).for_classifiers else "values"
-
-
-def _require_a_positive_class(scorer: Any) -> None:
-    parts = scorer_parts(scorer)
-    if parts is None or not declaration_of(parts.function).has_positive_class:
-        raise ValueError("This metric has no positive class. Leave out pos_label.")
 
 
 def _bind(predictions: Predictions, metric: Any, scorer: Any) -> Metric:

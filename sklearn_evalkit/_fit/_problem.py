@@ -16,6 +16,7 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import has_fit_parameter
 
+from .._data._dataset import notes_on_weights
 from .._data._duplicates import group_duplicates
 from .._notes import warn_of
 from .._predictions import (
@@ -85,15 +86,15 @@ def prepare(
     )
     if X is None:
         raise TypeError("X is None. Pass the features, with one entry per row.")
-    data = replace(data, notes=frozen_model_notes(estimators))
+    notes = *frozen_model_notes(estimators), *notes_on_weights(data.sample_weight)
+    data = replace(data, notes=notes)
     if scoring is _NAMED_LATER:
         scoring = _stand_in_metric(data)
     routed = None
     if get_config()["enable_metadata_routing"]:
         routed = _route(estimators, scoring, data, params)
-    data = group_duplicates(
-        data
-    )  # after routing, so that no model is sent these groups
+    # After routing, so that no model is sent these groups.
+    data = group_duplicates(data)
 
     models = []
     for index, (name, estimator) in enumerate(estimators.items()):

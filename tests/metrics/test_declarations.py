@@ -88,7 +88,12 @@ WAYS_IN = {
 }
 
 
-@pytest.mark.parametrize("way", WAYS_IN)
+def test_a_column_of_scores_for_labels_one_and_two_needs_its_class():
+    with pytest.raises(ValueError, match="Set pos_label"):
+        WAYS_IN["scores"](y + 1)
+
+
+@pytest.mark.parametrize("way", [way for way in WAYS_IN if way != "scores"])
 @pytest.mark.filterwarnings("ignore:The model does little better than guessing")
 def test_labels_one_and_two_warn_and_print_that_one_is_positive(way):
     with pytest.warns(ReliabilityWarning, match="no positive class is named"):
@@ -204,7 +209,7 @@ def test_columns_that_contradict_the_classes_are_refused():
         ek.score_interval(WORDS, frame, metric="brier")
     with pytest.raises(ValueError, match="is the column 'well'"):
         ek.score_interval(WORDS, frame["well"], metric="roc_auc", pos_label="ill")
-    with pytest.warns(ReliabilityWarning, match="read in that order"):
+    with pytest.raises(ValueError, match=r"do not match \[0, 1\]"):
         ek.score_interval(y, frame, metric="brier")
 
 
