@@ -6,9 +6,16 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+    process_routing,
+)
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .._data._units import Units, count_units
@@ -18,23 +25,14 @@ from .._utils._arrays import take_rows
 from .._utils._estimators import last_step, nested_objects, tags_of, task_of
 from .._utils._validation import check_fraction, check_option, draw_seed, warn
 from .._utils._warnings import capture_warnings
+from ._boosters import (
+    VALIDATION_PARAMETERS,
+    library_of,
+    stops_early,
+    validation_keywords,
+)
 from ._delegation import handed_on
 from ._whole_units import OuterUnits, WholeUnitsCV
-
-# Values for each row, and the keywords by which libraries take the validation set's.
-_FOR_VALIDATION = {
-    "sample_weight": ("sample_weight_eval_set", "eval_sample_weight"),
-    "base_margin": ("base_margin_eval_set",),
-    "init_score": ("eval_init_score",),
-}
-_WAYS_TO_STOP = (
-    "callbacks",
-    "early_stopping",
-    "early_stopping_round",
-    "early_stopping_rounds",
-    "n_iter_no_change",
-    "od_wait",
-)
 
 
 def _is_offered(self: "EarlyStopping", name: str) -> bool:
@@ -49,8 +47,12 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
 
     An `eval_set` that is fixed beforehand is, under cross-validation, either the test
     rows or the same rows for every split. This draws a new one in each `fit`. Inside
-    an evaluator it keeps groups, and a resampled row's copies, on one side; with splits
-    that go forward in time, it takes the latest rows.
+    an evaluator it keeps each group, and the duplicates of a resampled row, on one
+    side. With splits that go forward in time, it takes the latest rows.
+
+    The validation loss uses the model's class weights (`class_weight`,
+    `scale_pos_weight` or `is_unbalance`). With metadata routing on, the model and a
+    pipeline's earlier steps get the metadata that they request.
 
     Read more in :ref:`early_stopping`.
 
@@ -58,7 +60,7 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
     ----------
     estimator : estimator
         A model whose `fit` takes a validation set, or a pipeline that ends in one:
-        XGBoost or LightGBM with `early_stopping_rounds` set, or
+        XGBoost, LightGBM or CatBoost with `early_stopping_rounds` set, or
         `HistGradientBoostingClassifier` and `HistGradientBoostingRegressor` from
         scikit-learn 1.7. A pipeline's earlier steps are fitted without the validation
         rows, and then transform them.
@@ -98,7 +100,7 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
     (45, True)
     """
 
-    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+    __metadata_request__fit = {"groups": True, "sample_weight": True}  # noqa: RUF012
 
     # Set on a clone that is being evaluated on groups, on a resample or over time.
     _outer_units: OuterUnits | None = None
@@ -140,7 +142,8 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
             times without any weight do not count towards `validation_fraction`.
         **params
             Passed to the `fit` of the model that stops, such as `callbacks`. The
-            validation rows get their part of `base_margin` or `init_score`.
+            validation rows get their part of `base_margin`, `init_score` or
+            `baseline`.
 
         Returns
         -------
@@ -150,9 +153,13 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
         check_early_stopping(self)
         model = clone(self.estimator)
         booster = last_step(model)
-        _require_stopping(booster, params)
+        if sample_weight is not None:
+            params["sample_weight"] = sample_weight
+        params, metadata = self._route(booster, params, groups)
+        _set_to_stop(booster, params)
+        weights = params.get("sample_weight")
         data = make_data(
-            X, y, task=task_of(model), groups=groups, sample_weight=sample_weight
+            X, y, task=task_of(model), groups=groups, sample_weight=weights
         )
         held_out = self._hold_out(data)
         train, valid = np.flatnonzero(~held_out), np.flatnonzero(held_out)
@@ -165,10 +172,11 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
                 item.units = replace(item.units, labels=item.units.labels[train])
         if isinstance(model, Pipeline):
             # Going through the pipeline itself resamples the training rows alone.
-            _replace_last_step(model, _Tap())
-            model.fit(X_train, y_train)
-            tap = last_step(model)
-            X_train, y_train, X_valid = tap.X_, tap.y_, model.predict(X_valid)
+            _replace_last_step(model, _Recorder())
+            requested = _requested(model, metadata) if metadata else {}
+            model.fit(X_train, y_train, **data.slice_params(requested, train))
+            recorder = last_step(model)
+            X_train, y_train, X_valid = recorder.X_, recorder.y_, model.predict(X_valid)
             _replace_last_step(model, booster)
 
         if data.sample_weight is not None:
@@ -178,15 +186,34 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
                     "A sampler in the pipeline adds or drops rows, so sample_weight no "
                     "longer fits them. Drop the weights, or the sampler."
                 )
-        params, own = (data.slice_params(params, rows) for rows in (train, valid))
-        validation = _validation_keywords(booster, X_valid, y_valid, own)
+        valid_params = data.slice_params(params, valid)
+        validation = validation_keywords(
+            booster, X_valid, y_valid, valid_params, y_train
+        )
         with capture_warnings() as raised:
-            booster.fit(X_train, y_train, **validation | params)
+            booster.fit(
+                X_train, y_train, **validation | data.slice_params(params, train)
+            )
         # LightGBM 4.7 asks for eval_y instead, whose class labels it fails to encode.
         raised.drop("The argument 'eval_set' is deprecated")
         raised.show()
         self.estimator_, self.validation_rows_ = model, valid
         return self
+
+    def _route(
+        self, booster: Any, params: dict[str, Any], groups: Any
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The parameters of the booster's `fit`, and the metadata for earlier steps."""
+        if not get_config()["enable_metadata_routing"]:
+            return params, {}
+        metadata = params | _requested(self.estimator, {"groups": groups})
+        if not hasattr(booster, "get_metadata_routing"):
+            # CatBoost cannot ask, so it gets all that its fit takes.
+            taken = {k: v for k, v in params.items() if has_fit_parameter(booster, k)}
+            return taken, metadata
+        process_routing(self, "fit", **metadata)  # refuses what has no request
+        routed = _router(booster).route_params(caller="fit", params=metadata)
+        return dict(routed["estimator"]["fit"]), metadata
 
     def _hold_out(self, data: Dataset) -> np.ndarray:
         """A mask of the validation rows."""
@@ -204,8 +231,10 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
         codes = None if labels is None else np.unique(labels, return_inverse=True)[1]
         every = Units(data.n_samples, data.codes, codes)
         # A unit without weight can neither train nor validate, so it is not counted.
-        weighed = slice(None) if data.sample_weight is None else data.sample_weight > 0
-        counted = np.unique(every.of_row[weighed])
+        has_weight = (
+            slice(None) if data.sample_weight is None else data.sample_weight > 0
+        )
+        counted = np.unique(every.of_row[has_weight])
         held_out = np.isin(every.of_row, counted)
         units = every.subset(np.flatnonzero(held_out))
         size = count_units("validation_fraction", self.validation_fraction, units.count)
@@ -239,6 +268,10 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
         float
         """
         check_is_fitted(self)
+        if library_of(last_step(self.estimator_)) == "catboost":
+            # Its own score is the same, but takes no weights.
+            metric = accuracy_score if task_of(self) == "classifier" else r2_score
+            return metric(y, self.predict(X), sample_weight=sample_weight)
         with config_context(enable_metadata_routing=False):
             return self.estimator_.score(X, y, sample_weight=sample_weight)
 
@@ -251,6 +284,15 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
     def n_features_in_(self) -> int:
         """The number of features that the fitted model saw."""
         return self.estimator_.n_features_in_
+
+    def get_metadata_routing(self) -> Any:
+        """Return how `fit` routes metadata to the estimator.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRouter
+        """
+        return _router(self.estimator).add_self_request(self)
 
     def __sklearn_clone__(self) -> Self:
         # A search clones its model again, after the evaluator has told it the units.
@@ -274,12 +316,12 @@ def check_early_stopping(estimator: Any) -> None:
     if not any(has_fit_parameter(booster, name) for name in ("eval_set", "X_val")):
         raise ValueError(
             f"{type(booster).__name__}.fit takes no validation set (eval_set or "
-            "X_val). Use XGBoost, LightGBM or, from scikit-learn 1.7, "
+            "X_val). Use XGBoost, LightGBM, CatBoost or, from scikit-learn 1.7, "
             "HistGradientBoosting; or drop EarlyStopping."
         )
 
 
-class _Tap(BaseEstimator):
+class _Recorder(BaseEstimator):
     """Stands in for a pipeline's last step, to see what reaches it."""
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -298,13 +340,12 @@ def _replace_last_step(pipeline: Pipeline, step: Any) -> None:
         pipeline.steps[-1] = name, step
 
 
-def _require_stopping(booster: Any, params: dict[str, Any]) -> None:
-    if given := sorted(params.keys() & {"eval_set", "eval_X", "X_val"}):
+def _set_to_stop(booster: Any, params: dict[str, Any]) -> None:
+    if given := sorted(params.keys() & set(VALIDATION_PARAMETERS)):
         raise ValueError(f"EarlyStopping makes the validation set. Drop {given[0]}.")
     if has_fit_parameter(booster, "X_val"):
         booster.set_params(early_stopping=True)  # "auto" is off below 10,000 rows
-    settings = booster.get_params() | params
-    if not any(settings.get(name) for name in _WAYS_TO_STOP):
+    if not stops_early(booster, params):
         warn(
             f"{type(booster).__name__} is not set to stop early, so the validation "
             "rows are wasted. Set its early_stopping_rounds.",
@@ -312,26 +353,13 @@ def _require_stopping(booster: Any, params: dict[str, Any]) -> None:
         )
 
 
-def _validation_keywords(
-    booster: Any, X: Any, y: Any, params: dict[str, Any]
-) -> dict[str, Any]:
-    """The validation set, as this library's `fit` takes it; `params` are its rows'."""
-    if has_fit_parameter(booster, "X_val"):
-        weights = params.get("sample_weight")
-        return {"X_val": X, "y_val": y, "sample_weight_val": weights}
-    # LightGBM takes lists to train on, but not to validate on.
-    X, y = (np.asarray(part) if isinstance(part, list) else part for part in (X, y))
-    keywords: dict[str, Any] = {"eval_set": [(X, y)]}
-    if has_fit_parameter(booster, "verbose"):  # XGBoost would print every round
-        keywords["verbose"] = False
-    for name, candidates in _FOR_VALIDATION.items():
-        if params.get(name) is None:
-            continue
-        taken = [each for each in candidates if has_fit_parameter(booster, each)]
-        if not taken:
-            raise ValueError(
-                f"{type(booster).__name__}.fit takes no {name} for its validation "
-                f"set. Drop {name}."
-            )
-        keywords[taken[0]] = [params[name]]
-    return keywords
+def _router(estimator: Any) -> MetadataRouter:
+    mapping = MethodMapping().add(caller="fit", callee="fit")
+    router = MetadataRouter(owner="EarlyStopping")
+    return router.add(estimator=estimator, method_mapping=mapping)
+
+
+def _requested(estimator: Any, metadata: dict[str, Any]) -> dict[str, Any]:
+    """The metadata that an estimator's `fit` has asked for."""
+    names = get_routing_for_object(estimator).consumes("fit", list(metadata))
+    return {name: metadata[name] for name in names}

@@ -1,66 +1,113 @@
-"""Noticing a validation set, fixed by the user, that holds rows under test."""
+"""Refusing a validation set, fixed by the user, that holds test rows."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.stats import binom
+from sklearn.utils.validation import has_fit_parameter
 
-from .._utils._validation import warn
+from .._notes import Note
+from .._notes.fitting import eval_set_may_hold_test_rows
+from .._splits import Dataset
+from .._utils._estimators import nested_objects
+from ._boosters import VALIDATION_PARAMETERS, library_of, stops_early
 from ._job import Job
 from ._whole_units import row_keys
 
 _BY_CHANCE = 1e-3
 
 
-def warn_of_tested_eval_sets(jobs: Sequence[Job]) -> None:
-    """Warn once for each validation set that shares rows with a test set."""
-    found = {
-        (name, id(job.model.fit_params[name]), id(job.data)): job
+def check_eval_sets(jobs: Sequence[Job]) -> None:
+    """Refuse a job whose model would stop early on rows that it is tested on."""
+    distinct = {
+        (id(value), id(job.data), id(job.plan)): (name, value, job)
         for job in reversed(jobs)
-        for name in job.model.fit_params
-        if name.rpartition("__")[2] in ("eval_set", "eval_X", "X_val")
+        for name, value in _stopping_sets(job.model.estimator, job.model.fit_params)
     }
-    for (name, *_), job in found.items():
-        matrices = _matrices(name, job.model.fit_params[name])
-        if n_rows := max((_count_tested(X, job) for X in matrices), default=0):
-            warn(
-                f"{name} holds {n_rows:,} of the rows that are being tested. A model "
-                "that stops early on them has seen its test rows, so its score is too "
-                f"good. Drop {name} and wrap the model in EarlyStopping, which takes "
-                "the validation rows from each training set."
-            )
+    for name, value, job in distinct.values():
+        for table in _tables(value):
+            rows = _rows_of_X_in(table, job.data.X) or []
+            if n_tested := np.isin(rows, job.plan.test_rows).sum():
+                raise ValueError(
+                    f"{name} holds {n_tested:,} of the rows that are being tested. "
+                    f"{job.model.name} would stop early on its own test rows, so its "
+                    f"score would be too good. Drop {name} and wrap the model in "
+                    "EarlyStopping, which takes validation rows from each training set."
+                )
 
 
-def _matrices(name: str, value: Any) -> Iterator[Any]:
-    if value is None:
-        return
-    if name.endswith("eval_set"):
-        pairs = value if isinstance(value, list) else [value]
-        yield from (pair[0] for pair in pairs if isinstance(pair, tuple | list))
-    else:
-        yield from value if isinstance(value, tuple) else [value]
+def eval_set_notes(
+    estimators: Mapping[str, Any], data: Dataset, params: Mapping[str, Any]
+) -> list[Note]:
+    """A warning for each validation set that `check_eval_sets` cannot judge."""
+    return [
+        eval_set_may_hold_test_rows(name)
+        for name, value in _stopping_sets(list(estimators.values()), params)
+        if any(_rows_of_X_in(table, data.X) is None for table in _tables(value))
+    ]
 
 
-def _count_tested(validation: Any, job: Job) -> int:
-    """The tested rows that are in it, or 0 if rows repeat too often to tell."""
-    keys, held = _keys(job.data.X), _keys(validation)
-    counts, in_validation = Counter(keys), set(held)
-    n_shared = sum(key in counts for key in held)
+def _stopping_sets(estimator: Any, params: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """The validation sets in `params`, unless boosters only log their loss on them."""
+    keywords = {name: name.rpartition("__")[2] for name in params}
+    found = [(k, v) for k, v in params.items() if keywords[k] in VALIDATION_PARAMETERS]
+    if not found:
+        return []
+    settings = {keywords[name]: value for name, value in params.items()}
+    takers = [
+        item
+        for item in nested_objects(estimator)
+        if any(has_fit_parameter(item, keywords[name]) for name, _ in found)
+    ]
+    only_log = [library_of(each) and not stops_early(each, settings) for each in takers]
+    return [] if takers and all(only_log) else found
+
+
+def _tables(value: Any) -> Iterator[Any]:
+    """The tables in pairs, lists or CatBoost pools; None for one that is unreadable."""
+    if library_of(value) == "catboost":
+        from catboost import CatBoostError
+
+        try:
+            yield value.get_features()
+        except CatBoostError:  # a pool does not give back its categories or texts
+            yield None
+    elif len(getattr(value, "shape", ())) == 2 or _is_list_of_rows(value):
+        yield value
+    elif isinstance(value, list | tuple):
+        for part in value:
+            yield from _tables(part)
+
+
+def _is_list_of_rows(value: Any) -> bool:
+    row = value[0] if isinstance(value, list) and value else None
+    return isinstance(row, list | tuple | np.ndarray) and any(map(np.isscalar, row))
+
+
+def _rows_of_X_in(validation: Any, X: Any) -> list[int] | None:
+    """The rows of X that a table holds, or None if that cannot be told."""
+    if validation is None:
+        return None
+    keys, held = (_row_keys(table, sparse.issparse(X)) for table in (X, validation))
+    counts, held_counts = Counter(keys), Counter(held)
     # With few distinct rows, a separate sample repeats some of X's by chance.
     chance = np.mean([counts[key] > 1 for key in keys])
-    if n_shared < len(held) and binom.sf(n_shared - 1, len(held), chance) > _BY_CHANCE:
-        return 0
-    return sum(keys[row] in in_validation for row in np.unique(job.plan.test_rows))
+    n_shared = sum(key in counts for key in held)
+    if held == keys or binom.sf(n_shared - 1, len(held), chance) <= _BY_CHANCE:
+        return [row for row, key in enumerate(keys) if key in held_counts]
+    return None if held_counts <= counts else []
 
 
-def _keys(X: Any) -> list[Any]:
-    """In single precision, to which boosting libraries' users often convert."""
-    if sparse.issparse(X):
+def _row_keys(X: Any, as_sparse: bool) -> list[Any]:
+    """Compare rows in single precision, to which boosting libraries convert them."""
+    if as_sparse:
         return row_keys(sparse.csr_array(X, dtype=np.float32).sorted_indices())
     try:
-        return row_keys(np.asarray(X, dtype=np.float32))
+        return row_keys(
+            np.asarray(X.toarray() if sparse.issparse(X) else X, np.float32)
+        )
     except (TypeError, ValueError):
         return row_keys(np.asarray(X, dtype=object))

@@ -1,4 +1,4 @@
-"""Early stopping on rows of the training set, and the warning about any others."""
+"""Early stopping on rows of the training set, and never on test rows."""
 
 import numpy as np
 import pytest
@@ -9,6 +9,8 @@ from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, TargetEncoder
@@ -46,7 +48,17 @@ def seen(model, feature, **options):
     return list(SEEN)
 
 
-@pytest.fixture(params=["xgboost", "lightgbm", "hist"])
+def catboost_classifier(**options):
+    kind = pytest.importorskip("catboost").CatBoostClassifier
+    small = {"iterations": 300, "depth": 2, "learning_rate": 0.3, "border_count": 16}
+    return kind(thread_count=1, allow_writing_files=False, **small | options)
+
+
+def catboost_keywords(X, y, weights):
+    return {"eval_set": pytest.importorskip("catboost").Pool(X, y, weight=weights)}
+
+
+@pytest.fixture(params=["xgboost", "lightgbm", "hist", "catboost"])
 def booster(request):
     """A booster, its keywords for a weighted validation set, and its rounds kept."""
     if request.param == "hist":
@@ -57,6 +69,9 @@ def booster(request):
             lambda X, y, w: {"X_val": X, "y_val": y, "sample_weight_val": w},
             lambda model: model.n_iter_,
         )
+    if request.param == "catboost":
+        model = catboost_classifier(early_stopping_rounds=3)
+        return model, catboost_keywords, lambda model: model.best_iteration_
     library = pytest.importorskip(request.param)
     options = {"n_estimators": 300, "early_stopping_rounds": 3, "n_jobs": 1}
     if request.param == "xgboost":
@@ -229,21 +244,21 @@ def test_misuse_is_named():
 
 
 @pytest.mark.parametrize("form", [np.asarray, np.float32, sparse.csr_array])
-def test_an_eval_set_of_tested_rows_is_warned_of(form):
+def test_an_eval_set_of_tested_rows_is_refused(form):
     features = sparse.coo_array(X) if form is sparse.csr_array else X
     params = {"spy__eval_set": [(form(X[150:]), y[150:])]}
-    with pytest.warns(ReliabilityWarning, match="holds 50 of the rows.*EarlyStopping"):
+    with pytest.raises(ValueError, match="holds 50 of the rows.*EarlyStopping"):
         record_predictions(make_pipeline(Spy()), features, y, cv=3, params=params)
 
 
 @pytest.mark.filterwarnings("ignore:The argument 'eval_set' is deprecated")
 def test_each_librarys_validation_set_is_recognised(booster):
     params = booster[1](X[:30], y[:30], WEIGHTS[:30])
-    with pytest.warns(ReliabilityWarning, match="holds 30 of the rows"):
+    with pytest.raises(ValueError, match="holds 30 of the rows"):
         record_predictions(booster[0], X, y, cv=2, params=params)
 
 
-def test_a_separate_eval_set_is_not_warned_of():
+def test_a_separate_eval_set_is_accepted():
     def run(X, rows, held, cv=3):
         params = {"eval_set": [(X[held], y[held])]}
         return record_predictions(Spy(), X[rows], y[rows], cv=cv, params=params).n_fits
@@ -251,3 +266,104 @@ def test_a_separate_eval_set_is_not_warned_of():
     assert run(X, ROWS[:150], ROWS[150:]) == 3
     assert run(X // 6, ROWS[:150], ROWS[150:]) == 3  # many rows are equal by chance
     assert run(X, ROWS, ROWS[:50], cv=[(ROWS[:150], ROWS[150:])]) == 1
+
+
+ROW_LISTS = X[:60, :2].tolist(), y[:60].tolist()
+PAIR, OTHER = (X[:60, :2], y[:60]), (X[:60, :2] + 1, y[:60])
+
+
+@pytest.mark.parametrize(
+    "eval_set",
+    [PAIR, list(PAIR), (PAIR,), [OTHER, list(PAIR)], ROW_LISTS, [ROW_LISTS]],
+)
+def test_test_rows_are_found_in_any_form_of_eval_set(eval_set):
+    with pytest.raises(ValueError, match="holds 60 of the rows"):
+        ek.evaluate(Spy(), X[:, :2], y, cv=2, params={"eval_set": eval_set})
+
+
+def test_an_eval_set_that_only_logs_the_loss_is_accepted():
+    model = pytest.importorskip("xgboost").XGBClassifier(n_estimators=3, n_jobs=1)
+    params = {"eval_set": ((X, y),), "verbose": False}
+    logged, plain = (
+        record_predictions(model, X, y, cv=2, params=each) for each in (params, None)
+    )
+    assert_array_equal(logged.score("log_loss"), plain.score("log_loss"))
+
+
+def test_an_eval_set_that_could_match_by_chance_is_noted():
+    flags = 1.0 * (X > 50)
+    params = {"eval_set": [(flags[:40], y[:40])]}
+    with pytest.warns(ReliabilityWarning, match="eval_set may hold rows of X"):
+        record = record_predictions(Spy(), flags, y, cv=2, params=params)
+    assert [note.code for note in record.data.notes] == ["eval_set_may_hold_test_rows"]
+    with pytest.raises(ValueError, match="holds 200 of the rows"):
+        record_predictions(Spy(), flags, y, cv=2, params={"eval_set": [(flags, y)]})
+
+
+def test_catboost_takes_categories_with_weights():
+    frame = pytest.importorskip("pandas").DataFrame({"a": X[:, 0], "b": [*"uv"] * 100})
+    model = catboost_classifier(iterations=5, cat_features=("b",), silent=True)
+    stopper = EarlyStopping(model, random_state=0).fit(frame, y, sample_weight=WEIGHTS)
+    expected = np.average(stopper.predict(frame) == y, weights=WEIGHTS)
+    assert stopper.score(frame, y, sample_weight=WEIGHTS) == pytest.approx(expected)
+    pool = pytest.importorskip("catboost").Pool(frame, y, cat_features=["b"])
+    with pytest.warns(ReliabilityWarning, match="cannot be read"):
+        record_predictions(model, frame, y, cv=2, params={"eval_set": [pool]})
+
+
+def validation_loss(model):
+    """The loss that the library saw at the round that it predicts with."""
+    if hasattr(model, "validation_score_"):
+        return -model.validation_score_[-1]
+    if hasattr(model, "best_score"):
+        return model.best_score
+    *_, losses = model.best_score_.values()
+    return next(iter(losses.values()))
+
+
+def test_the_validation_loss_uses_the_class_weights(booster):
+    settings = {
+        "XGBClassifier": [{"scale_pos_weight": 4}],
+        "CatBoostClassifier": [{"scale_pos_weight": 4}],
+        "HistGradientBoostingClassifier": [{"class_weight": "balanced"}],
+        "LGBMClassifier": [
+            {"class_weight": {0: 1, 1: 4}},
+            {"scale_pos_weight": 4},
+            {"is_unbalance": True},
+        ],
+    }
+    rare = 1 * (X[:, 0].argsort().argsort() % 100 >= 80)  # a fifth of the rows
+    for options in settings[type(booster[0]).__name__]:
+        model = EarlyStopping(clone(booster[0]).set_params(**options), random_state=0)
+        valid = model.fit(X, rare, sample_weight=WEIGHTS).validation_rows_
+        weights = (WEIGHTS * np.where(rare, 4, 1))[valid]
+        risks = model.predict_proba(X[valid])[:, 1]
+        expected = log_loss(rare[valid], risks, sample_weight=weights)
+        assert validation_loss(model.estimator_) == pytest.approx(expected, rel=1e-4)
+
+
+def test_metadata_goes_to_the_steps_that_request_it(booster):
+    def fit(scaler_request, booster_request, **metadata):
+        scaler = StandardScaler().set_fit_request(sample_weight=scaler_request)
+        last = clone(booster[0])
+        if hasattr(last, "set_fit_request"):
+            last.set_fit_request(sample_weight=booster_request)
+        model = EarlyStopping(make_pipeline(scaler, last), random_state=0)
+        return model.fit(X, y, **metadata)
+
+    plain = EarlyStopping(make_pipeline(StandardScaler(), booster[0]), random_state=0)
+    weighted = plain.fit(X, y, sample_weight=WEIGHTS).predict_proba(X)
+    with config_context(enable_metadata_routing=True):
+        assert_allclose(
+            fit(False, True, sample_weight=WEIGHTS).predict_proba(X), weighted
+        )
+        model = fit("scaling", False, scaling=WEIGHTS)
+        train = np.setdiff1d(ROWS, model.validation_rows_)
+        mean = np.average(X[train], axis=0, weights=WEIGHTS[train])
+        assert_allclose(model.estimator_[0].mean_, mean)
+        if hasattr(booster[0], "set_fit_request"):
+            assert_allclose(fit(False, "w", w=WEIGHTS).predict_proba(X), weighted)
+            with pytest.raises(UnsetMetadataPassedError):
+                fit(True, None, sample_weight=WEIGHTS)
+        options = {"cv": 2, "scoring": "error", "sample_weight": WEIGHTS}
+        assert record_predictions(fit(True, True), X, y, **options).n_fits == 2
