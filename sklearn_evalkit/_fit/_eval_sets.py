@@ -1,7 +1,7 @@
 """Refusing a validation set, fixed by the user, that holds test rows."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,46 +11,39 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._notes import Note
 from .._notes.fitting import eval_set_may_hold_test_rows
-from .._splits import Dataset
+from .._splits import Dataset, Plan
 from .._utils._estimators import nested_objects
 from ._boosters import VALIDATION_PARAMETERS, library_of, stops_early
-from ._job import Job
 from ._whole_units import row_keys
 
 _BY_CHANCE = 1e-3
 
 
-def check_eval_sets(jobs: Sequence[Job]) -> None:
-    """Refuse a job whose model would stop early on rows that it is tested on."""
-    distinct = {
-        (id(value), id(job.data), id(job.plan)): (name, value, job)
-        for job in reversed(jobs)
-        for name, value in _stopping_sets(job.model.estimator, job.model.fit_params)
-    }
-    for name, value, job in distinct.values():
-        for table in _tables(value):
-            rows = _rows_of_X_in(table, job.data.X) or []
-            if n_tested := np.isin(rows, job.plan.test_rows).sum():
-                raise ValueError(
-                    f"{name} holds {n_tested:,} of the rows that are being tested. "
-                    f"{job.model.name} would stop early on its own test rows, so its "
-                    f"score would be too good. Drop {name} and wrap the model in "
-                    "EarlyStopping, which takes validation rows from each training set."
-                )
+def check_eval_set(name: str, value: Any, data: Dataset, plan: Plan) -> None:
+    """Refuse a validation set that holds rows that the plan tests."""
+    for table in _tables(value):
+        rows = _rows_of_X_in(table, data.X) or []
+        if n_tested := np.isin(rows, plan.test_rows).sum():
+            raise ValueError(
+                f"{name} holds {n_tested:,} of the rows that are being tested. A model "
+                "that stops early on its own test rows gets a score that is too good. "
+                f"Drop {name} and wrap the model in EarlyStopping, which takes the "
+                "validation rows from each training set."
+            )
 
 
 def eval_set_notes(
     estimators: Mapping[str, Any], data: Dataset, params: Mapping[str, Any]
-) -> list[Note]:
-    """A warning for each validation set that `check_eval_sets` cannot judge."""
-    return [
+) -> tuple[Note, ...]:
+    """A warning for each validation set that `check_eval_set` cannot judge."""
+    return tuple(
         eval_set_may_hold_test_rows(name)
-        for name, value in _stopping_sets(list(estimators.values()), params)
+        for name, value in stopping_sets(list(estimators.values()), params)
         if any(_rows_of_X_in(table, data.X) is None for table in _tables(value))
-    ]
+    )
 
 
-def _stopping_sets(estimator: Any, params: Mapping[str, Any]) -> list[tuple[str, Any]]:
+def stopping_sets(estimator: Any, params: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """The validation sets in `params`, unless boosters only log their loss on them."""
     keywords = {name: name.rpartition("__")[2] for name in params}
     found = [(k, v) for k, v in params.items() if keywords[k] in VALIDATION_PARAMETERS]

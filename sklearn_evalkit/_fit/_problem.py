@@ -32,6 +32,7 @@ from .._utils._compat import passes_params_only_by_routing
 from .._utils._estimators import is_pairwise, last_step, task_of
 from .._utils._validation import check_named
 from ..metrics import get_scorer
+from ._eval_sets import eval_set_notes
 from ._leaks import frozen_model_notes
 
 # The `scoring` of a call whose metrics are named later, as after `evaluate`.
@@ -86,7 +87,11 @@ def prepare(
     )
     if X is None:
         raise TypeError("X is None. Pass the features, with one entry per row.")
-    notes = *frozen_model_notes(estimators), *notes_on_weights(data.sample_weight)
+    notes = (
+        *frozen_model_notes(estimators),
+        *notes_on_weights(data.sample_weight),
+        *eval_set_notes(estimators, data, params),
+    )
     data = replace(data, notes=notes)
     if scoring is _NAMED_LATER:
         scoring = _stand_in_metric(data)

@@ -16,7 +16,7 @@ from .._utils._validation import check_option, warn
 from ._assembly import Assembly
 from ._checkpoint import Checkpoint
 from ._early_stopping import check_early_stopping
-from ._eval_sets import check_eval_sets
+from ._eval_sets import check_eval_set, stopping_sets
 from ._job import Job
 from ._pool import count_workers, map_tasks, runs_here
 from ._progress import progress_bar
@@ -58,7 +58,7 @@ def iter_records(
     for job in jobs:
         check_memory(len(job.plan), job.data.n_samples, job.n_bytes)
         check_early_stopping(job.model.estimator)
-    check_eval_sets(jobs)
+    _check_eval_sets(jobs)
     journal = Journal(checkpoint, jobs, n_jobs) if checkpoint else None
     peers: dict[tuple[int, ...], tuple[list[Any], dict[Any, Any]]] = {}
     for job in jobs:
@@ -114,6 +114,16 @@ def iter_records(
                 failures.update(f"{name}: {e}" for e in record.error_summaries())
                 yield index, record
     _warn_of_failures(failures, n_splits)
+
+
+def _check_eval_sets(jobs: Sequence[Job]) -> None:
+    distinct = {
+        (id(value), _data_and_plan(job)): (name, value, job.data, job.plan)
+        for job in jobs
+        for name, value in stopping_sets(job.model.estimator, job.model.fit_params)
+    }
+    for arguments in distinct.values():
+        check_eval_set(*arguments)
 
 
 def _add(

@@ -8,9 +8,9 @@ from sklearn import clone, config_context
 from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, TargetEncoder
@@ -247,7 +247,7 @@ def test_misuse_is_named():
 def test_an_eval_set_of_tested_rows_is_refused(form):
     features = sparse.coo_array(X) if form is sparse.csr_array else X
     params = {"spy__eval_set": [(form(X[150:]), y[150:])]}
-    with pytest.raises(ValueError, match="holds 50 of the rows.*EarlyStopping"):
+    with pytest.raises(ValueError, match=r"holds 50 of the rows.*EarlyStopping"):
         record_predictions(make_pipeline(Spy()), features, y, cv=3, params=params)
 
 
