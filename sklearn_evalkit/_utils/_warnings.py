@@ -5,12 +5,13 @@ import sys
 import threading
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
 _NUMBER = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
+_DEPRECATIONS = (DeprecationWarning, FutureWarning, PendingDeprecationWarning)
 
 # The lists in which `_notes.keeping_warnings` collects this package's warnings.
 RAISED_WARNINGS: ContextVar[tuple[list[str], ...]] = ContextVar("raised", default=())
@@ -22,18 +23,42 @@ class WarningTally:
     def __init__(self) -> None:
         self.counts: Counter[tuple[type[Warning], str, int, str]] = Counter()
         self.texts: dict[Any, str] = {}
+        self._exported: Counter[Any] = Counter()
 
     def __bool__(self) -> bool:
         return bool(self.counts)
 
-    def add(self, text: str, category: type[Warning], file: str, line: int) -> None:
+    def add(
+        self, text: str, category: type[Warning], file: str, line: int, count: int = 1
+    ) -> None:
         key = (category, file, line, _NUMBER.sub("#", text))
         self.texts.setdefault(key, text)
-        self.counts[key] += 1
+        self.counts[key] += count
 
     def merge(self, other: "WarningTally") -> None:
         self.counts.update(other.counts)
         self.texts = other.texts | self.texts
+
+    @property
+    def has_more_than_deprecations(self) -> bool:
+        """Whether any warning may be about the data or the fit, and not the API."""
+        return not all(issubclass(key[0], _DEPRECATIONS) for key in self.counts)
+
+    def export_new(self) -> list[list[Any]]:
+        """The warnings added since the last call, as plain values to store."""
+        new, self._exported = self.counts - self._exported, self.counts.copy()
+        return [
+            [key[0].__module__, key[0].__name__, *key[1:3], self.texts[key], count]
+            for key, count in new.items()
+        ]
+
+    def restore(self, exported: Iterable[list[Any]]) -> None:
+        """Add what `export_new` gave. A stored name never causes an import."""
+        for module, name, file, line, text, count in exported:
+            category = getattr(sys.modules.get(module), "__dict__", {}).get(name)
+            if not (isinstance(category, type) and issubclass(category, Warning)):
+                category, text = UserWarning, f"{name}: {text}"
+            self.add(text, category, file, line, count)
 
     def drop(self, start: str) -> None:
         """Forget the warnings whose text starts so."""
@@ -95,6 +120,12 @@ def counted_warnings() -> Iterator[None]:
     with capture_warnings() as tally:
         yield
     tally.show()
+
+
+def new_warnings() -> list[list[Any]]:
+    """`WarningTally.export_new` of this thread's innermost capture, if it has one."""
+    tally = getattr(_thread, "tally", None)
+    return tally.export_new() if tally else []
 
 
 def _record(

@@ -1,4 +1,4 @@
-"""Turn what a family computes into responses, and hand back the doubtful splits."""
+"""Turn what a family computes into responses, and mark splits to refit."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,14 +8,16 @@ from scipy.special import expit
 
 from ._problem import Block, Problem
 
-# The largest estimated error, relative to the size of the responses, to vouch for.
+# The largest estimated error, relative to the size of the responses, that is accepted.
 TOLERANCE = 1e-6
 # Scores that are this close, relative to their size, could rank either way.
 NEAR_TIE = 1e-9
 
 ROUNDING = "rounding error could matter, as with collinear or nearly constant columns"
 TIED = "two classes are tied for a row"
-CLOSE_SCORES = "rows of different classes have nearly the same score"
+CLOSE_SCORES = (
+    "some rows have nearly the same score, so rounding could change their order"
+)
 FEW_ROWS = "a training set has too few rows or classes"
 
 
@@ -53,13 +55,13 @@ class Answers:
         return Proposal(name, self.responses, self.exact, "; ".join(self.reasons))
 
     def require(self, splits: slice, holds: np.ndarray, reason: str) -> None:
-        """Hand back the splits for which a condition does not hold."""
+        """Mark for refit the splits for which a condition does not hold."""
         if (self.exact[splits] & ~holds).any():
             self.exact[splits] &= holds
             self.reasons[reason] = None
 
     def mark_for_refit(self, entries: np.ndarray, reason: str) -> None:
-        """Hand back the splits that own these entries."""
+        """Mark for refit the splits that own these entries."""
         if len(entries):
             splits = np.searchsorted(self.problem.offsets, entries, side="right") - 1
             if self.exact[splits].any():
@@ -67,7 +69,7 @@ class Answers:
                 self.reasons[reason] = None
 
     def require_classes(self, block: Block, *, every: bool = False) -> None:
-        """Hand back the splits whose class sizes make a fit raise, warn or differ."""
+        """Mark for refit the splits whose class sizes make a fit warn or differ."""
         present = np.count_nonzero(block.class_sizes, axis=1)
         every = every or "decision_function" in self.responses
         enough = present >= (self.problem.n_classes if every else 2)
@@ -76,19 +78,18 @@ class Answers:
         )
 
     def refit_small_predictions(self) -> None:
-        """Hand back a regression's splits where far larger targets had to cancel."""
+        """Mark for refit the predictions in which far larger targets cancelled."""
         if not self.problem.n_classes:
             floor = 1e-8 * np.abs(self.problem.y).max()
             small = np.abs(self.responses["predict"]) < floor
             self.mark_for_refit(np.flatnonzero(small), ROUNDING)
 
     def refit_close_scores(self, name: str) -> None:
-        """Hand back the splits whose ranking of the rows rests on the last digits."""
+        """Mark for refit the splits in which rounding could reorder the rows."""
         problem, response = self.problem, self.responses[name]
         for split in np.flatnonzero(self.exact & (np.diff(problem.offsets) > 1)):
             start, stop = problem.offsets[split : split + 2]
-            y = problem.y if problem.all_rows else problem.y[problem.plan.test(split)]
-            if has_close_scores(name, response[start:stop], y, self.near_tie[split]):
+            if _has_close_scores(name, response[start:stop], self.near_tie[split]):
                 self.mark_for_refit(np.array([start]), CLOSE_SCORES)
 
     def add_linear(self, block: Block, scores: np.ndarray, error: np.ndarray) -> None:
@@ -129,33 +130,36 @@ class Answers:
                 self.mark_for_refit(start + np.flatnonzero(~clear), TIED)
             elif name == "predict_proba":
                 response[block.entries] = to_probabilities(scores).T
-                shaky = ~(error * np.exp(np.minimum(lead, 0)) < TOLERANCE).all(axis=0)
+                inexact = ~(error * np.exp(np.minimum(lead, 0)) < TOLERANCE).all(axis=0)
                 # A class that is far ahead has probability 1, whatever its error.
-                shaky &= (lead > np.log(TOLERANCE) - 10).sum(axis=0) != 1
-                self.mark_for_refit(start + np.flatnonzero(shaky), ROUNDING)
+                inexact &= (lead > np.log(TOLERANCE) - 10).sum(axis=0) != 1
+                self.mark_for_refit(start + np.flatnonzero(inexact), ROUNDING)
             elif len(scores) == 2:
                 response[block.entries] = scores[1] - scores[0]
             else:
                 response[block.entries] = scores.T
 
 
-def has_close_scores(name: str, scores: np.ndarray, y: np.ndarray, near: float) -> bool:
+def _has_close_scores(name: str, scores: np.ndarray, near: float) -> bool:
     """Whether a response's ranking of one split's rows rests on the last digits."""
     columns = scores.reshape(len(scores), -1)
     if columns.shape[1] == 2:  # two classes are ranked by the second's probability
         columns = columns[:, 1:]
     return any(
-        _share_of_close_pairs(column, y, near, name == "predict_proba") > TOLERANCE
+        _share_of_close_pairs(column, near, name == "predict_proba") > TOLERANCE
         for column in columns.T
     )
 
 
 def _share_of_close_pairs(
-    scores: np.ndarray, y: np.ndarray, near: float, are_probabilities: bool
+    scores: np.ndarray, near: float, are_probabilities: bool
 ) -> float:
-    """Of all pairs of rows, those in a run of near ties that mixes the classes."""
-    order = np.argsort(scores)
-    upper, gaps = scores[order[1:]], np.diff(scores[order])
+    """The share of all pairs of rows that lie in one run of near ties.
+
+    Ties within a class count too, since they change the average precision.
+    """
+    ordered = np.sort(scores)
+    upper, gaps = ordered[1:], np.diff(ordered)
     if are_probabilities:
         # At 0 and next to 1, a real fit rounds to the very same values.
         close = (gaps < near * upper) & (gaps <= near * (1 - upper) + 1e-15)
@@ -164,9 +168,8 @@ def _share_of_close_pairs(
         close = gaps < near * (1 + np.abs(upper))
     if not close.any():
         return 0.0
-    runs = np.concatenate([[0], np.cumsum(~close)])
-    mixed = np.unique(runs[1:][close & (np.diff(y[order]) != 0)])
-    return float(np.sum((np.bincount(runs)[mixed] / len(y)) ** 2))
+    sizes = np.bincount(np.concatenate([[0], np.cumsum(~close)]))
+    return float(np.sum((sizes[sizes > 1] / len(scores)) ** 2))
 
 
 def _from_decisions(scores: np.ndarray) -> np.ndarray:
@@ -192,7 +195,7 @@ def sole_winner(contends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def agree(proposed: dict[str, np.ndarray], real: dict[str, np.ndarray]) -> bool:
-    """Whether a real fit's responses bear out a shortcut's."""
+    """Whether a real fit's responses agree with a shortcut's."""
     return all(is_close(proposed[name], values) for name, values in real.items())
 
 

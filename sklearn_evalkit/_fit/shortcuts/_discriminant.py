@@ -3,7 +3,7 @@
 The real fit drops directions twice: those in which the standardized scatter has a
 singular value under `tol`, and those in which the whitened class means have one
 under `tol` times their largest. The first is reproduced where it is clear-cut; a
-split that comes near the second is handed back.
+split that comes near the second is refitted.
 """
 
 from functools import cache
@@ -94,7 +94,7 @@ def _whiten(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the kept directions whitened, the dropped ones, and an eigenvalue bound.
 
-    The bound is zero where it is in doubt which directions the real fit keeps.
+    The bound is zero where it is unclear which directions the real fit keeps.
     """
     squares = np.maximum(diagonal(scatter), TINY)
     loss = np.maximum((magnitude / squares).max(axis=1), 1)

@@ -111,8 +111,8 @@ def _search(
         new_value[again], new_gradient[again] = objective(
             problems[again], point[again] + step[again, None] * direction[again]
         )
-    sound = (slack > _MARGIN) & (gain > _LEAST_GAIN * np.maximum(value, 1))
-    new_gradient[~sound] = np.nan
+    accurate = (slack > _MARGIN) & (gain > _LEAST_GAIN * np.maximum(value, 1))
+    new_gradient[~accurate] = np.nan
     return step[:, None] * direction, new_value, new_gradient
 
 

@@ -68,7 +68,7 @@ def _check_worth(model: Any, Cs: list[float], table: Table, problem: Problem) ->
         raise Declined("refitting is cheaper with so few splits of unscaled columns")
     block = Block(problem, 0, min(3, len(problem.plan)))
     loss = _Loss(model, np.array([min(Cs)], dtype=float), table, block)
-    fits = np.flatnonzero(loss.sound)
+    fits = np.flatnonzero(loss.accurate)
     if len(fits) and np.isnan(loss.solve(fits)[0]).all():
         raise Declined(_STRAYS)
 
@@ -80,25 +80,25 @@ def _answer(
     answers = [Answers(problem) for _ in Cs]
     for block in problem.blocks(8 * table.width * problem.n_classes):
         loss = _Loss(model, np.array(Cs, dtype=float), table, block)
-        coef, iterations = loss.solve(np.flatnonzero(loss.sound))
+        coef, iterations = loss.solve(np.flatnonzero(loss.accurate))
         is_short = (iterations <= _SHORT_PATH) & (model.tol >= _LOOSE_TOL)
         is_short &= loss.maps.largest[loss.split] < _SMALL_COLUMNS
         shaken = coef
-        if len(doubted := np.flatnonzero(~is_short & ~np.isnan(coef[:, 0, 0]))):
+        if len(to_check := np.flatnonzero(~is_short & ~np.isnan(coef[:, 0, 0]))):
             shaken = np.where(
-                is_short[:, None, None], coef, loss.solve(doubted, True)[0]
+                is_short[:, None, None], coef, loss.solve(to_check, True)[0]
             )
         for index, each in enumerate(answers):
             fits = slice(index * block.n_splits, (index + 1) * block.n_splits)
             scores = loss.scores(coef[fits])
             error = np.where(np.isnan(coef[fits, 0, 0]), np.inf, _SHORT_ERROR)
-            if len(doubted):
+            if len(to_check):
                 gaps = np.abs(loss.scores(shaken[fits]) - scores)
                 gaps = gaps.max(axis=0) / (1 + np.abs(scores.max(axis=0)))
                 owners = block.spread(np.arange(block.n_splits))
                 np.maximum.at(error, owners, _CAUTION * gaps)
             each.require_classes(block, every=True)
-            each.require(block.splits, loss.maps.sound, _UNUSUAL)
+            each.require(block.splits, loss.maps.accurate, _UNUSUAL)
             each.require(block.splits, error < TOLERANCE, _STRAYS)
             each.add_linear(block, scores, error)
             each.near_tie[block.splits] = error
@@ -125,7 +125,7 @@ class _Loss:
         self.weights = weights / totals[:, None]
         self.split = np.tile(np.arange(block.n_splits), len(Cs))
         self.penalty = 1 / np.outer(Cs, totals).ravel()
-        self.sound = (self.maps.sound & block.class_sizes.all(axis=1))[self.split]
+        self.accurate = (self.maps.accurate & block.class_sizes.all(axis=1))[self.split]
         self.n_outputs = 1 if problem.n_classes == 2 else problem.n_classes
         if self.n_outputs == 1:
             # Each row's score is then that of the class it does not belong to.

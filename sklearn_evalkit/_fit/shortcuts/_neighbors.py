@@ -149,7 +149,7 @@ class _Ballot:
         self.may_tie = np.flatnonzero(ordering.mixed.max(axis=0)[columns])
 
     def vote(self, k: int, weighted: bool, answers: Answers) -> None:
-        """Store the responses of the k nearest, and doubt those that ties decide."""
+        """Store the responses of the k nearest, marking those that ties decide."""
         if not len(self.entries):
             return
         depth = np.searchsorted(self.fewest_before, k)
@@ -198,8 +198,8 @@ class _Ballot:
         """Weigh by inverse distance; coincident neighbours take all the weight."""
         distances = self.ordering.distances[: len(taken)].take(self.columns, axis=1)
         error = self.ordering.error[: len(taken)].take(self.columns, axis=1)
-        shaky = ((error > TOLERANCE) & (taken > 0)).any(axis=0)
-        answers.mark_for_refit(self.entries[shaky], ROUNDING)
+        inexact = ((error > TOLERANCE) & (taken > 0)).any(axis=0)
+        answers.mark_for_refit(self.entries[inexact], ROUNDING)
         coincident = taken * (distances == 0)
         inverse = taken / np.where(distances == 0, 1, distances)
         return np.where(coincident.any(axis=0), coincident, inverse)
@@ -227,7 +227,7 @@ class _Ballot:
         places = k - sure.sum(axis=0)
         spare = tied.sum(axis=0) - places
         differs = ((tied > 0) & (targets != targets[last, entries])).any(axis=0)
-        doubtful = (spare > 0) & differs
+        uncertain = (spare > 0) & differs
         if labels is not None:
             winner = labels[which], entries
             sure, tied = self._tally(sure, targets), self._tally(tied, targets)
@@ -235,5 +235,5 @@ class _Ballot:
             most = sure + np.minimum(tied, places)
             wins_draws = np.arange(self.n_classes)[:, None] < labels[which]
             most[winner] = 0
-            doubtful &= (most + wins_draws > fewest).any(axis=0)
-        return which[doubtful]
+            uncertain &= (most + wins_draws > fewest).any(axis=0)
+        return which[uncertain]

@@ -86,14 +86,14 @@ def steps_of(estimator: Any) -> list[Any]:
     first = [step for step in first if step not in (None, "passthrough")]
     # A pipeline that will refuse its own steps is left to do so.
     methods = ["transform"] if kind is Pipeline else ["transform", "fit_resample"]
-    is_sound = (
+    is_valid = (
         len(set(names)) == len(names)
         and not any("__" in str(name) or name in _defaults(kind) for name in names)
         and all(sum(hasattr(step, m) for m in methods) == 1 for step in first)
         and all(hasattr(step, "fit") for step in [*first, last])
         and (kind is Pipeline or not any(isinstance(s, Pipeline) for s in first))
     )
-    return [*first, last] if is_sound else [estimator]
+    return [*first, last] if is_valid else [estimator]
 
 
 class _Describer(pickle.Pickler):

@@ -18,9 +18,9 @@ def pls(models: Sequence[Any], fold: Fold) -> list[Reply]:
     for values in (X, y):
         # The real fit would take the rounding of such a column's mean for a signal.
         mean = values.mean(axis=0)
-        is_steady = np.abs(mean) < 1e6 * values.std(axis=0)
+        well_scaled = np.abs(mean) < 1e6 * values.std(axis=0)
         if not (
-            is_steady | sums_exactly(values[0]) & (values == mean).all(axis=0)
+            well_scaled | sums_exactly(values[0]) & (values == mean).all(axis=0)
         ).all():
             raise Declined(ROUNDING)
     weights = fitted.x_weights_
@@ -29,7 +29,7 @@ def pls(models: Sequence[Any], fold: Fold) -> list[Reply]:
     rotations = solve_triangular(overlap, weights.T, trans="T", unit_diagonal=True).T
     stray = np.abs(np.tril(overlap) - np.diag(weights.any(axis=0))).max(axis=1)
     growth = np.maximum.accumulate(np.abs(rotations).max(axis=0)) ** 2
-    sound = (np.maximum.accumulate(stray) + EPSILON) * growth < 1e-3 * TOLERANCE
+    accurate = (np.maximum.accumulate(stray) + EPSILON) * growth < 1e-3 * TOLERANCE
 
     x_scale, y_scale = (_scale(values) if fitted.scale else 1.0 for values in (X, y))
     scores = (queries - X.mean(axis=0)) / x_scale @ rotations
@@ -37,7 +37,7 @@ def pls(models: Sequence[Any], fold: Fold) -> list[Reply]:
     predictions = sums * y_scale + fitted.intercept_
     shape = len(queries), *fold.data.y.shape[1:]
     return [
-        {"predict": predictions[:, last].reshape(shape)} if sound[last] else ROUNDING
+        {"predict": predictions[:, last].reshape(shape)} if accurate[last] else ROUNDING
         for last in (model.n_components - 1 for model in models)
     ]
 

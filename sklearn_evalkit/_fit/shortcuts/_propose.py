@@ -186,7 +186,7 @@ def propose(
             peers=cache["peers"],
             cache=cache if len(cache["peers"]) > 1 else {},
         )
-        # Splits that divide by zero are handed back, and their numbers not used.
+        # Splits that divide by zero are refitted, and their numbers not used.
         with np.errstate(all="ignore"):
             answers = family.answer(model, problem)
         # Shares of equal votes are exact, and so are their ties.

@@ -65,7 +65,7 @@ class _Part:
     # how often each split trains on each row.
     missing: np.ndarray | None = None
     fill: Callable[[np.ndarray], np.ndarray] | None = None
-    # Sets of rows, as columns. A training set that lacks one is handed back.
+    # Sets of rows, as columns. A training set that lacks one is refitted.
     needed: np.ndarray | None = None
     centred: bool = False
     scaled: bool = False
@@ -80,7 +80,7 @@ class Maps:
     shift: np.ndarray
     # The largest root mean square of a transformed column.
     largest: np.ndarray
-    sound: np.ndarray
+    accurate: np.ndarray
 
 
 class Table:
@@ -135,17 +135,17 @@ class Table:
         factor = 1 / np.sqrt(np.where(self.scaled & ~flat, variance, 1))
         shift = np.where(self.centred, -mean, origin) * factor
         # A scaler loses digits in a column that is far from zero for its spread.
-        steady = variance > 1e-3 * square + 1e-8 * origin**2 + 1e-200
+        well_scaled = variance > 1e-3 * square + 1e-8 * origin**2 + 1e-200
         if flat.any():
             reach = 1 + np.sqrt((self.base * self.base).sum(axis=0))[:width]
-            steady |= flat & (np.abs(origin) * reach < 1e6)
-        sound = (steady | ~(self.scaled | self.centred)).all(axis=1)
+            well_scaled |= flat & (np.abs(origin) * reach < 1e6)
+        accurate = (well_scaled | ~(self.scaled | self.centred)).all(axis=1)
         for part in self.parts:
             if part.needed is not None:
-                sound &= (counts @ part.needed).all(axis=1)
+                accurate &= (counts @ part.needed).all(axis=1)
         largest = np.sqrt(variance * factor**2 + (mean * factor + shift) ** 2)
         factor = np.hstack([factor, factor[:, gapped] * fill])
-        return Maps(factor, shift, largest.max(axis=1), sound)
+        return Maps(factor, shift, largest.max(axis=1), accurate)
 
     def to_base(self, coef: np.ndarray, maps: Maps, splits: Any) -> np.ndarray:
         """Turn (fits, outputs, features and intercept) into coefficients of `base`."""
