@@ -11,6 +11,7 @@ from .._fit import (
     Job,
     Model,
     fingerprint,
+    has_fingerprint,
     named_estimators,
     open_checkpoint,
     prepare,
@@ -109,7 +110,9 @@ def add_models(
             "models of one kind."
         )
     features = fingerprint(new.X)
-    if runs.features not in (None, features):
+    if runs.features not in (None, features) and not has_fingerprint(
+        new.X, runs.features
+    ):
         raise ValueError(
             "X differs from the X of the models so far, in its values, order, column "
             "names, types or index, so the results could not be paired. Pass the same "

@@ -13,7 +13,7 @@ from ._checkpoint import Checkpoint, cell_key, open_checkpoint
 from ._delegation import handed_on
 from ._early_stopping import EarlyStopping
 from ._evaluator import Evaluator
-from ._fingerprint import fingerprint
+from ._fingerprint import fingerprint, has_fingerprint
 from ._job import Job, Split
 from ._nested import has_inner_cv
 from ._pool import count_workers, map_tasks, shares_this_disk
@@ -39,6 +39,7 @@ __all__ = [
     "find_stale",
     "fingerprint",
     "handed_on",
+    "has_fingerprint",
     "has_inner_cv",
     "iter_records",
     "map_tasks",

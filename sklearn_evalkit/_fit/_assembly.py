@@ -109,7 +109,7 @@ class Assembly:
         self.reasons |= dict.fromkeys(reasons)
 
     def try_shortcut(self, peers: list[Any], cache: dict[Any, Any]) -> None:
-        """Take a shortcut's predictions, if one real fit bears them out."""
+        """Take a shortcut's predictions, if one real fit agrees with them."""
         job, sampled = self.job, self.job.sampled_rows
         with capture_warnings() as raised:
             proposal = _obstacle(job) or shortcuts.propose(
@@ -121,8 +121,9 @@ class Assembly:
                 peers=peers,
                 cache=cache,
                 ranked=job.ranked_responses,
+                n_ranked=np.diff(job.offsets),
             )
-        if raised:
+        if raised.has_more_than_deprecations:
             proposal = "a first step raised a warning"
         if isinstance(proposal, str):
             self.reason = proposal
@@ -134,7 +135,7 @@ class Assembly:
         with capture_warnings() as raised:
             fit_spec = WorkerJob(job, keep_going=True)
             (outcome,) = fit_splits(job.data, fit_spec, job.plan.subset([split]))
-        if outcome.error is not None or raised:
+        if outcome.error is not None or raised.has_more_than_deprecations:
             self.reason = "a real fit raised an error or a warning"
         elif not shortcuts.agree(
             {name: flat[self._span(split)] for name, flat in responses.items()},
@@ -147,6 +148,7 @@ class Assembly:
             self.responses = {name: responses[name] for name in outcome.responses}
             self.samples = list(samples)
             self.add(split, outcome)
+            raised.show()
 
     def finish(self) -> PredictionRecord:
         for values in self.responses.values():

@@ -31,7 +31,7 @@ _CELLS = "cell-*.json"
 _LOGS = "fits-*.jsonl"
 
 
-def splits_key(data: Dataset, plan: Plan, seed: int) -> str:
+def splits_key(data: Dataset, plan: Plan, seed: int, version: int) -> str:
     """The digest of what all models on one data set share.
 
     Keys are part of the stored format, so they rest on what the user passed and on
@@ -47,6 +47,7 @@ def splits_key(data: Dataset, plan: Plan, seed: int) -> str:
         ((plan.timeless_design or plan.design).name, tests, trains, seed),
         (config["transform_output"], config["enable_metadata_routing"]),
         (np, scipy, sklearn),  # these stand for their versions
+        version=version,
     )
 
 
@@ -56,6 +57,7 @@ def cell_key(splits: str, model: Model, scoring: Any) -> str:
         splits,
         (sklearn.clone(model.estimator), model.fit_params),
         (name_scorers(scoring), [metric.params for metric in model.metrics]),
+        version=1,  # a cell with stored fits is scored from them again in any case
     )
 
 
@@ -100,6 +102,7 @@ class Checkpoint:
         self.seed: int = source["seed"] if source else draw_seed(None)
         # Version 0.1 wrote no such key, and its default folds ignored the data's size.
         self.has_fixed_folds = manifest is not None and "folds_by_size" not in manifest
+        self._digest_version = 1 if self.has_fixed_folds else 2
         if manifest is None:
             self._write(_MANIFEST, {"folds_by_size": True})
         self._logs: dict[str, FitLog] = {}
@@ -108,10 +111,10 @@ class Checkpoint:
 
     def splits_key(self, job: Job) -> str:
         """`splits_key` of a job, worked out once for all that share it."""
-        ground = job.data, job.plan, job.seed
-        if ground not in self._splits_keys:
-            self._splits_keys[ground] = splits_key(*ground)
-        return self._splits_keys[ground]
+        shared = job.data, job.plan, job.seed
+        if shared not in self._splits_keys:
+            self._splits_keys[shared] = splits_key(*shared, self._digest_version)
+        return self._splits_keys[shared]
 
     def log_of(self, job: Job) -> FitLog:
         """The fits of a job. Scores that are computed from them have no say in it."""
@@ -127,6 +130,7 @@ class Checkpoint:
             (job.plan.numbers.astype(np.int64), job.kept_responses, job.all_rows),
             sorted(job.ranked_responses),
             code_of(job),
+            version=self._digest_version,
         )
 
     def load(self, key: str) -> dict[str, Any] | None:

@@ -12,9 +12,9 @@ from sklearn.utils.validation import has_fit_parameter
 from .._notes import Note
 from .._notes.fitting import eval_set_may_hold_test_rows
 from .._splits import Dataset, Plan
+from .._utils._arrays import row_keys
 from .._utils._estimators import nested_objects
 from ._boosters import VALIDATION_PARAMETERS, library_of, stops_early
-from ._whole_units import row_keys
 
 _BY_CHANCE = 1e-3
 

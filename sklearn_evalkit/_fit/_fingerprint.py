@@ -25,6 +25,7 @@ _SCALARS = (type(None), bool, int, float, complex, str, bytes)
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
 _LOCAL_LOADS = ("LOAD_FAST", "LOAD_DEREF")
 _MUTATORS = ("append", "add", "extend", "update", "setdefault")
+_PANDAS_SCALARS = ("Interval", "NAType", "NaTType", "Period", "Timedelta", "Timestamp")
 _BLOCK_BYTES = 2**24
 # Parameters that this package's classes have gained, and that change no result. Leaving
 # them out keeps the keys of earlier releases.
@@ -36,9 +37,18 @@ _LIBRARY_FOLDERS = (
 )
 
 
-def fingerprint(*objects: Any) -> str:
-    """64 hexadecimal digits that change whenever the objects do."""
-    return _Digester().digest(objects).hex()
+def fingerprint(*objects: Any, version: int = 2) -> str:
+    """64 hexadecimal digits that change whenever the objects do.
+
+    Version 1 is for digests that release 0.1 stored. It differs only for data frames:
+    it takes a null for NaN, and some of its digests depend on pandas' version.
+    """
+    return _Digester(version).digest(objects).hex()
+
+
+def has_fingerprint(item: Any, stored: str) -> bool:
+    """Whether a stored digest, of any version, is that of `item`."""
+    return any(fingerprint(item, version=version) == stored for version in (2, 1))
 
 
 def has_unversioned_code(*objects: Any) -> bool:
@@ -59,7 +69,8 @@ def _has_version(module: str) -> bool:
 
 
 class _Digester:
-    def __init__(self) -> None:
+    def __init__(self, version: int = 2) -> None:
+        self.version = version
         # The objects are kept, so that their ids are not reused.
         self.seen: dict[int, tuple[Any, bytes]] = {}
 
@@ -107,10 +118,14 @@ class _Digester:
             return (item.__func__,)
         if isinstance(item, property | cached_property):
             return (item.fget if isinstance(item, property) else item.func,)
-        if type(item).__module__.startswith(("pandas", "polars")) and (
-            type(item).__name__ in ("DataFrame", "Series")
-        ):
-            return _frame_parts(item)
+        library, name = type(item).__module__.partition(".")[0], type(item).__name__
+        if library in ("pandas", "polars") and name in ("DataFrame", "Series"):
+            return _frame_parts(item, self.version)
+        if library == "pandas" and self.version > 1:
+            if hasattr(item, "to_numpy") and hasattr(item, "dtype"):
+                return _pandas_values(item)
+            if name in _PANDAS_SCALARS:
+                return (str(item),)
         return _object_parts(item)
 
 
@@ -129,19 +144,50 @@ def _array_parts(array: np.ndarray) -> Iterator[Any]:
         yield total.digest()
 
 
-def _frame_parts(frame: Any) -> Iterator[Any]:
+def _frame_parts(frame: Any, version: int) -> Iterator[Any]:
     """By value, since equal frames can differ in how they lie in memory."""
-    if hasattr(frame, "iloc"):
-        yield frame.index.to_numpy()
-        columns = (
-            [frame] if frame.ndim == 1 else [column for _, column in frame.items()]
-        )
+    if is_pandas := hasattr(frame, "iloc"):
+        index = frame.index
+        yield index.to_numpy() if version == 1 else _pandas_values(index)[1]
+        columns = [frame] if frame.ndim == 1 else [each for _, each in frame.items()]
     else:
         columns = [frame] if len(frame.shape) == 1 else frame.get_columns()
     for column in columns:
-        categories: Any = getattr(column.dtype, "categories", None)
-        yield column.name, repr(column.dtype), column.to_numpy()
-        yield categories.tolist() if hasattr(categories, "tolist") else None
+        if is_pandas and version > 1:
+            dtype, values, more = _pandas_values(column)
+        else:
+            dtype, values = repr(column.dtype), column.to_numpy()
+            more = getattr(column.dtype, "categories", None)
+            more = more.tolist() if hasattr(more, "tolist") else None
+            if version > 1 and column.null_count():  # to_numpy turns nulls into NaN
+                more = column.is_null().to_numpy()
+        yield column.name, dtype, values
+        yield more
+
+
+def _pandas_values(column: Any) -> tuple[str, np.ndarray, Any]:
+    """The type, the values and any further facts, alike in every version of pandas.
+
+    pandas 3 reads text as "str" and not as objects, and times in microseconds.
+    """
+    dtype = column.dtype
+    if dtype.name == "category":
+        codes = np.asarray(getattr(column, "array", column).codes)
+        categories = _pandas_values(dtype.categories)
+        labels = np.append(categories[1].astype(object), None)[codes]
+        return dtype.name, labels, (categories, dtype.ordered)
+    if dtype.kind in "mM" and hasattr(dtype, "base"):
+        times = column.to_numpy(dtype.base)
+        coarse = times.astype(f"{dtype.kind}8[us]")
+        is_same = np.array_equal(times, coarse, equal_nan=True)
+        return dtype.kind, coarse if is_same else times, str(getattr(dtype, "tz", ""))
+    if isinstance(dtype, np.dtype):
+        return repr(dtype), column.to_numpy(), None
+    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
+        values = column.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+        return dtype.name, values, np.asarray(column.isna())
+    name = repr(np.dtype(object)) if dtype.name == "str" else dtype.name
+    return name, column.to_numpy(object), None
 
 
 def _object_parts(item: Any) -> Iterator[Any]:

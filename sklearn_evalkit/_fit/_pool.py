@@ -49,9 +49,14 @@ def shares_this_disk(n_jobs: int | None) -> bool:
 
 
 def map_tasks(
-    function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None
+    function: Callable[..., Any],
+    tasks: Sequence[tuple[Any, ...]],
+    n_jobs: int | None,
+    raised: WarningTally | None = None,
 ) -> Iterator[tuple[int, Any]]:
     """Yield ``(i, function(*tasks[i]))`` as each finishes; then show their warnings.
+
+    `raised` holds earlier warnings, which are counted and shown with theirs.
 
     Pass a large object as an argument of its own, the same object in every task, so
     that a cluster receives it once.
@@ -67,7 +72,7 @@ def map_tasks(
         finished = _run_on_workers(backend, config, calls, n_jobs)
     else:
         finished = (_call(*call) for call in calls)
-    raised = WarningTally()
+    raised = raised or WarningTally()
     with closing(finished):
         for key, result, tally in finished:
             raised.merge(tally)

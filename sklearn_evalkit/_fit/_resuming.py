@@ -1,4 +1,4 @@
-"""Filling jobs from a checkpoint, once a fresh fit has borne the stored ones out."""
+"""Filling jobs from a checkpoint, once a fresh fit has verified the stored ones."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from .._utils._estimators import nested_objects
 from .._utils._validation import warn
+from .._utils._warnings import WarningTally, capture_warnings
 from ._assembly import Assembly
 from ._checkpoint import Checkpoint, code_of
 from ._fingerprint import has_unversioned_code
@@ -26,25 +27,27 @@ class Journal:
         self.logs = {job: store.log_of(job) for job in jobs}
         discard_stale(store, jobs, find_stale(store, jobs, n_jobs))
 
-    def restore(self, assembly: Assembly) -> bool:
-        """Fill in what is stored, and tell whether there was anything."""
+    def restore(self, assembly: Assembly, raised: WarningTally) -> bool:
+        """Fill in the stored fits and their warnings; tell whether there were any."""
         log = self.logs[assembly.job]
         with self.store.naming_errors():
             for entry in log.entries():
                 assembly.restore(entry)
+                raised.restore(entry.get("warnings", ()))
         log.n_restored = int(np.count_nonzero(~assembly.pending))
         if assembly.pending.any():
             self.store.require_writable()
         return log.n_restored > 0
 
-    def save(self, assembly: Assembly, splits: Any) -> None:
+    def save(self, assembly: Assembly, splits: Any, warnings: list[Any]) -> None:
         """Store finished splits. One that failed is tried again by the next run."""
         splits = np.setdiff1d(splits, list(assembly.errors)).astype(np.int64)
         if not len(splits):
             return
+        entry = assembly.export(splits) | {"warnings": warnings}
         try:
             with self.store.naming_errors():
-                self.logs[assembly.job].append(assembly.export(splits))
+                self.logs[assembly.job].append(entry)
         except Unstorable as kind:
             warn(
                 f"A fit of {assembly.job.model.name} is left out of the checkpoint, "
@@ -78,9 +81,11 @@ def find_stale(store: Checkpoint, jobs: Sequence[Job], n_jobs: Any) -> list[Job]
             fit_spec = WorkerJob(job, keep_going=True)
             tasks.append((job.data, fit_spec, job.plan.subset([split])))
     stale = []
-    for key, (outcome,) in map_tasks(fit_splits, tasks, n_jobs):
+    with capture_warnings():  # the stored fit, or its replacement, repeats them
+        outcomes = list(map_tasks(fit_splits, tasks, n_jobs))
+    for key, (outcome,) in outcomes:
         job, split, entry = checked[key]
-        if _is_borne_out(entry, job, split, outcome):
+        if _matches_fresh_fit(entry, job, split, outcome):
             store.log_of(job).is_trusted = True
         else:
             stale.append(job)
@@ -104,7 +109,7 @@ def discard_stale(store: Checkpoint, jobs: Sequence[Job], stale: list[Job]) -> s
     return discarded
 
 
-def _is_borne_out(stored: Any, job: Job, split: int, outcome: Outcome) -> bool:
+def _matches_fresh_fit(stored: Any, job: Job, split: int, outcome: Outcome) -> bool:
     if outcome.error is not None:
         return False
     assembly = Assembly(job)

@@ -11,8 +11,9 @@ import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
 from .._predictions import PredictionRecord
-from .._utils._memory import check_memory
+from .._utils._memory import check_memory, require_memory
 from .._utils._validation import check_option, warn
+from .._utils._warnings import WarningTally, capture_warnings
 from ._assembly import Assembly
 from ._checkpoint import Checkpoint
 from ._early_stopping import check_early_stopping
@@ -26,7 +27,6 @@ from ._worker import Outcome, WorkerJob
 
 # Enough chunks to even out slow splits and move a bar, few enough to cost nothing.
 _CHUNKS_PER_WORKER = 10
-_CHUNKS_PER_BAR = 50
 _MAX_ROWS_PER_CHUNK = 1_000_000
 # Each chunk checks its shortcuts against a real fit, which a long chunk repays.
 _SPLITS_PER_CHECK = 20
@@ -34,6 +34,12 @@ _SPLITS_PER_CHECK = 20
 
 def run(jobs: Sequence[Job], **options: Any) -> list[PredictionRecord]:
     """The records of the jobs, in their order; the options are `iter_records`'s."""
+    if len(jobs) > 1:  # unlike `iter_records`, this holds all the records at once
+        require_memory(
+            f"The predictions of {len(jobs):,} models",
+            sum(job.n_bytes for job in jobs),
+            "Use fewer models, splits or rows.",
+        )
     records = dict(iter_records(jobs, **options))
     return [records[index] for index in range(len(jobs))]
 
@@ -64,56 +70,62 @@ def iter_records(
     for job in jobs:
         peers.setdefault(_data_and_plan(job), ([], {}))[0].append(job.model.estimator)
 
-    failures: Counter[str] = Counter()
-    n_splits = sum(len(job.plan) for job in jobs)
-    with progress_bar(n_splits, "split", verbose) as advance:
-        unfinished: dict[int, tuple[Assembly, np.ndarray]] = {}
-        for index, job in enumerate(jobs):
-            assembly = Assembly(job)
-            is_resumed = journal is not None and journal.restore(assembly)
-            if shortcuts and not is_resumed:
+    raised = WarningTally()
+    unfinished: dict[int, Assembly] = {}
+    for index, job in enumerate(jobs):
+        assembly = Assembly(job)
+        is_resumed = journal is not None and journal.restore(assembly, raised)
+        if shortcuts and not is_resumed:
+            with capture_warnings() as tally:
                 assembly.try_shortcut(*peers[_data_and_plan(job)])
-                if journal:
-                    journal.save(assembly, np.flatnonzero(~assembly.pending))
-            splits = assembly.distinct_pending()
-            advance(len(job.plan) - len(splits))
-            if len(splits):
-                unfinished[index] = assembly, splits
-            else:
-                yield index, assembly.finish()
-        peers.clear()
+            raised.merge(tally)
+            if journal:
+                done = np.flatnonzero(~assembly.pending)
+                journal.save(assembly, done, tally.export_new())
+        if assembly.pending.any():
+            unfinished[index] = assembly
+        else:
+            yield index, assembly.finish()
+    peers.clear()
 
-        waiting = {index: splits for index, (_, splits) in unfinished.items()}
-        fit_specs = {index: WorkerJob(jobs[index], keep_going) for index in waiting}
-        # A worker elsewhere can hand a fit over only by ending its task.
-        one_by_one = journal is not None and not runs_here(n_jobs)
-        if journal and not one_by_one:
-            for index, (assembly, splits) in unfinished.items():
-                in_turn = iter(splits.tolist())
-                fit_specs[index].report = partial(_add_next, journal, assembly, in_turn)
-        groups = group_pipelines(jobs, fit_specs, shortcuts)
-        chunks = list(_cut(jobs, groups, waiting, n_workers, verbose, one_by_one))
+    waiting = {index: each.distinct_pending() for index, each in unfinished.items()}
+    fit_specs = {index: WorkerJob(jobs[index], keep_going) for index in waiting}
+    groups = group_pipelines(jobs, fit_specs, shortcuts)
+    is_local = runs_here(n_jobs)
+    # A worker can hand a fit to the checkpoint only by ending its task.
+    one_by_one = journal is not None and not is_local
+    chunks = list(_cut(jobs, groups, waiting, n_workers, one_by_one))
+    failures: Counter[str] = Counter()
+    with progress_bar(sum(map(len, waiting.values())), "fit", verbose) as advance:
+
+        def receive(index: int, splits: Iterator[int], outcome: Outcome) -> None:
+            assembly, split = unfinished[index], next(splits)
+            assembly.add(split, outcome)
+            if journal:
+                same = [split, *assembly.twins.get(split, ())]
+                journal.save(assembly, same, outcome.warnings)
+            advance(1)
+
+        if is_local:  # each outcome is received as soon as it is made
+            for index, splits in waiting.items():
+                fit_specs[index].report = partial(receive, index, iter(splits.tolist()))
         tasks = [chunk.task for chunk in chunks]
-        for key, outcomes in map_tasks(fit_group, tasks, n_jobs):
+        for key, outcomes in map_tasks(fit_group, tasks, n_jobs, raised):
             chunk = chunks[key]
             for index, splits, made in zip(
                 chunk.jobs, chunk.splits, outcomes, strict=True
             ):
-                if not made:
-                    continue
-                assembly = unfinished[index][0]
-                for split, outcome in zip(splits.tolist(), made, strict=True):
-                    if assembly.pending[split]:
-                        _add(journal, assembly, split, outcome)
-                advance(len(made))
-                if assembly.pending.any():
-                    continue
-                del unfinished[index]
-                record = assembly.finish()
-                name = jobs[index].model.name
-                failures.update(f"{name}: {e}" for e in record.error_summaries())
-                yield index, record
-    _warn_of_failures(failures, n_splits)
+                if not is_local:
+                    in_turn = iter(splits.tolist())
+                    for outcome in made:
+                        receive(index, in_turn, outcome)
+                if made and not unfinished[index].pending.any():
+                    record = unfinished.pop(index).finish()
+                    failures.update(
+                        f"{record.name}: {e}" for e in record.error_summaries()
+                    )
+                    yield index, record
+    _warn_of_failures(failures, sum(len(job.plan) for job in jobs))
 
 
 def _check_eval_sets(jobs: Sequence[Job]) -> None:
@@ -124,20 +136,6 @@ def _check_eval_sets(jobs: Sequence[Job]) -> None:
     }
     for arguments in distinct.values():
         check_eval_set(*arguments)
-
-
-def _add(
-    journal: Journal | None, assembly: Assembly, split: int, outcome: Outcome
-) -> None:
-    assembly.add(split, outcome)
-    if journal:
-        journal.save(assembly, [split, *assembly.twins.get(split, ())])
-
-
-def _add_next(
-    journal: Journal, assembly: Assembly, splits: Iterator[int], outcome: Outcome
-) -> None:
-    _add(journal, assembly, next(splits), outcome)
 
 
 def check_error_score(error_score: Any) -> bool:
@@ -152,7 +150,7 @@ def check_error_score(error_score: Any) -> bool:
     )
 
 
-def _data_and_plan(job: Job) -> tuple[int, int]:
+def _data_and_plan(job: Job) -> tuple[int, ...]:
     """Jobs on the same data and plan can share a shortcut's work."""
     return id(job.data), id(job.plan), job.training_sample
 
@@ -170,14 +168,10 @@ def _cut(
     groups: list[dict[int, Member]],
     waiting: dict[int, np.ndarray],
     n_workers: int,
-    verbose: int,
     one_by_one: bool,
 ) -> Iterator[_Chunk]:
     """Cut each group's splits into tasks of about equal size."""
-    n_tasks = max(
-        _CHUNKS_PER_WORKER * n_workers if n_workers > 1 else 1,
-        _CHUNKS_PER_BAR if verbose else 1,
-    )
+    n_tasks = _CHUNKS_PER_WORKER * n_workers if n_workers > 1 else 1
     n_fits = sum(map(len, waiting.values()))
     for group in groups:
         job, members = jobs[next(iter(group))], tuple(group.values())

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.model_selection import BaseCrossValidator, TimeSeriesSplit, check_cv
 from sklearn.utils import indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
@@ -17,7 +16,7 @@ from .._splits._whole_groups import (
     rows_of_groups,
     with_sizes_in_groups,
 )
-from .._utils._arrays import count_rows, encode, take_rows
+from .._utils._arrays import count_rows, encode, row_keys, take_rows
 from .._utils._validation import warn
 from ._job import Split
 
@@ -136,17 +135,6 @@ class WholeUnitsCV(BaseCrossValidator):
             target = group_strata(encode(y, "y")[1], unit_of_row)
         cv = with_sizes_in_groups(cv, len(first) / len(unit_of_row))
         return cv, (take_rows(indexable(X)[0], first), target, None), unit_of_row
-
-
-def row_keys(X: Any) -> list[Any]:
-    """Something hashable for each row, that only identical rows share."""
-    if sparse.issparse(X):
-        X = X.tocsr()
-        spans = map(slice, X.indptr[:-1], X.indptr[1:])
-        return [X.indices[s].tobytes() + X.data[s].tobytes() for s in spans]
-    if (rows := np.asarray(X)).dtype.kind in "OU":
-        return [repr(np.ravel(row).tolist()) for row in rows]
-    return [row.tobytes() for row in rows]
 
 
 def label_identical_rows(X: Any) -> np.ndarray:

@@ -13,6 +13,7 @@ from .._predictions import as_number
 from .._splits import Dataset, Plan
 from .._utils._arrays import take_rows
 from .._utils._estimators import is_pairwise, nested_objects
+from .._utils._warnings import new_warnings
 from ._inner_time import keep_time_order
 from ._job import Job, Split
 from ._nested import (
@@ -44,6 +45,7 @@ class Outcome:
     path: tuple[str, ...] = ()
     reason: str = ""
     sample: dict[str, np.ndarray] | None = None
+    warnings: list[list[Any]] = field(default_factory=list)
 
 
 class WorkerJob:
@@ -68,6 +70,7 @@ class WorkerJob:
         self.report: Callable[[Outcome], None] | None = None
 
     def reported(self, outcome: Outcome) -> Outcome:
+        outcome.warnings = new_warnings()
         if self.report is not None:
             self.report(outcome)
         return outcome

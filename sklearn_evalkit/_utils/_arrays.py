@@ -4,6 +4,7 @@ import copy
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ._compat import safe_indexing
 from ._frames import is_pandas, is_text_series
@@ -41,6 +42,17 @@ def copy_rows(data: Any) -> Any:
     """A copy for an estimator that may change its input in place."""
     is_plain = isinstance(data, _CONTAINERS)
     return _copy_containers(data) if is_plain else copy.deepcopy(data)
+
+
+def row_keys(X: Any) -> list[Any]:
+    """Something hashable for each row, that only identical rows share."""
+    if sparse.issparse(X):
+        X = X.tocsr()
+        spans = map(slice, X.indptr[:-1], X.indptr[1:])
+        return [X.indices[s].tobytes() + X.data[s].tobytes() for s in spans]
+    if (rows := np.asarray(X)).dtype.kind in "OU":
+        return [repr(np.ravel(row).tolist()) for row in rows]
+    return [row.tobytes() for row in rows]
 
 
 def _copy_containers(item: Any) -> Any:

@@ -11,9 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from joblib import parallel_config
 from numpy.testing import assert_array_equal, assert_equal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectKBest, f_classif
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, LeaveOneOut
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -263,3 +266,19 @@ def test_stored_checkpoints_resume_whole(name, tmp_path, monkeypatch):
         cell = json.loads(path.read_text())
         row = result.table.models.index(cell["model"])
         assert_array_equal(result.split_scores[cell["dataset"]][row], cell["scores"][0])
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_resumed_run_repeats_the_warnings_of_its_fits(tmp_path, n_jobs):
+    def raised():
+        options = {"cv": 3, "checkpoint": tmp_path, "n_jobs": n_jobs}
+        with parallel_config("threading"), pytest.warns(ConvergenceWarning) as found:
+            ek.evaluate(LogisticRegression(max_iter=1), X, y, **options)
+        return [(str(w.message), w.category, w.filename, w.lineno) for w in found]
+
+    first = raised()
+    assert "[raised 3 times]" in str(first)
+    assert raised() == first
+    (log,) = tmp_path.glob("fits-*")
+    log.write_text(log.read_text().splitlines(keepends=True)[0])
+    assert raised() == first

@@ -1,3 +1,4 @@
+import io
 import pickle
 import sys
 import warnings
@@ -8,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.dummy import DummyRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import (
     FitFailedWarning,
@@ -31,10 +32,11 @@ from sklearn_evalkit import (
     Bootstrap632,
     ErrorEstimator,
     _splits,
+    evaluate,
     record_predictions,
 )
 from sklearn_evalkit import _fit as engine
-from sklearn_evalkit._fit import shortcuts
+from sklearn_evalkit._fit import _progress, shortcuts
 from tests.samples import FailsWithout, NeverFitted, classification, regression
 
 X, y = classification()
@@ -183,6 +185,59 @@ def test_verbose_shows_a_bar(has_tqdm, capsys, monkeypatch):
     assert capsys.readouterr().err == ""
     record_predictions(ExtraTreeClassifier(), X, y, verbose=1)
     assert "10/10" in capsys.readouterr().err
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def progress_on(stream, monkeypatch, seconds, **options):
+    """What ten fits write to a stream, on a clock that each of them advances."""
+    now = [0.0]
+
+    def fit():
+        now[0] += seconds
+        return 0
+
+    monkeypatch.setattr(_progress, "monotonic", lambda: now[0])
+    monkeypatch.setattr(sys, "stderr", stream)
+    record_predictions(Calls(fit), X, y, **options)
+    return stream.getvalue()
+
+
+def test_a_long_run_shows_the_time_left_in_a_terminal(monkeypatch):
+    _, first, *_, blank, end = progress_on(Terminal(), monkeypatch, 2).split("\r")
+    assert first == "2/10 fits done, about 16 s left"
+    assert (blank.strip(), end) == ("", "")
+    assert "about 9 min left" in progress_on(Terminal(), monkeypatch, 60)
+
+
+@pytest.mark.parametrize(
+    ("stream", "seconds", "verbose"),
+    [
+        (io.StringIO, 60, 0),
+        (Terminal, 0.2, 0),
+        (Terminal, 60, False),
+        (Terminal, 60, -1),
+    ],
+)
+def test_logs_and_short_runs_stay_quiet(stream, seconds, verbose, monkeypatch):
+    assert progress_on(stream(), monkeypatch, seconds, verbose=verbose) == ""
+
+
+def test_only_the_outermost_run_shows_progress(monkeypatch):
+    with _progress.progress_bar(1, "run", False):
+        assert progress_on(Terminal(), monkeypatch, 60) == ""
+
+
+def test_memory_is_checked_for_all_the_models_together():
+    rows = np.arange(50_000)
+    models = {f"m{i}": DummyClassifier(strategy="never fitted") for i in range(2000)}
+    with pytest.raises(
+        ValueError, match=r"predictions of 2,000 models need about .* GiB"
+    ):
+        evaluate(models, rows[:, None], rows % 2000, cv=2)
 
 
 def by_hand(model, cv, fit_keyword, weigh_score):

@@ -1,16 +1,19 @@
-"""What a shortcut hands back, beside the nearest case that it answers."""
+"""What a shortcut leaves to real fits, beside the nearest case that it answers."""
+
+import warnings
 
 import numpy as np
 import pytest
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.linear_model import Lasso, LogisticRegression
+from sklearn.linear_model import Lasso, LogisticRegression, RidgeClassifier
+from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_evalkit._fit.shortcuts import agree
 from sklearn_evalkit._fit.shortcuts._lbfgs import minimize
 
-from .refit import check, same_as_refitting
+from .refit import check, same_as_refitting, together
 from .test_grids import LABELS, VALUES, X, vary
 
 ONE_SPLIT = [(np.arange(40), np.arange(40, 60))]
@@ -53,3 +56,36 @@ def test_a_gradient_within_rounding_of_the_tolerance_is_given_up():
 
     found, _ = minimize(parabolas, np.arange(4), 1, 1e-4, 10)
     np.testing.assert_allclose(found[:, 0], [0, np.nan, np.nan, -1.001e-4])
+
+
+@pytest.mark.parametrize("seed", range(5, 8))
+def test_ties_within_a_class_are_those_of_a_real_fit(seed):
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(31, 16))
+    y, rows = 1 * (features[:, 0] + 2 * rng.normal(size=31) > 0), np.arange(93) // 3
+    cv = list(GroupKFold(4).split(rows, groups=rows))
+    model = make_pipeline(StandardScaler(), RidgeClassifier())
+    (record,) = same_as_refitting(
+        [model], features[rows], y[rows], cv=cv, scoring="average_precision"
+    )
+    assert "nearly the same score" in record.path_reason
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_pls_components_beyond_the_rank_are_left_to_real_fits(order):
+    features = np.array(np.c_[X, X[:, :2]], order=order)
+    models = vary(PLSRegression(), "n_components", range(1, 7))
+    records = same_as_refitting(models, features, VALUES)
+    assert [record.n_fits for record in records] == [1, 0, 0, 0, 3, 3]
+
+
+@pytest.mark.parametrize("category", [FutureWarning, DeprecationWarning, UserWarning])
+def test_only_a_deprecation_leaves_the_shortcut_on(category, monkeypatch):
+    def fit(self, *arguments, real_fit=RidgeClassifier.fit):
+        warnings.warn("from the fit", category, stacklevel=1)
+        return real_fit(self, *arguments)
+
+    monkeypatch.setattr(RidgeClassifier, "fit", fit)
+    with pytest.warns(category, match="from the fit"):
+        (record,) = together([RidgeClassifier()], X, LABELS)
+    assert record.n_fits == (3 if category is UserWarning else 1)

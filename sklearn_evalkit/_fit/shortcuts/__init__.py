@@ -4,8 +4,8 @@ A shortcut is chosen by the estimator's exact type and parameters, and raises
 `Declined` with its reason where it does not apply. There are three kinds.
 
 - A *family* (the table in `_propose.py`) answers all the splits of a job at once. It
-  bounds the rounding error of what it computes, and `Answers` marks for refit the splits
-  where that error could change a label or exceed `TOLERANCE`.
+  bounds the rounding error of what it computes, and `Answers` marks a split for refit
+  if that error could change a label or exceed `TOLERANCE`.
 - A *grid* (the table in `_grids.py`) answers several candidates on one split, from
   whatever their pipeline's first steps made of the rows.
 - `Tokens` stands in for a first step, and gives its output bit for bit.

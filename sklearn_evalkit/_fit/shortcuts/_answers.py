@@ -84,11 +84,12 @@ class Answers:
             small = np.abs(self.responses["predict"]) < floor
             self.mark_for_refit(np.flatnonzero(small), ROUNDING)
 
-    def refit_close_scores(self, name: str) -> None:
-        """Mark for refit the splits in which rounding could reorder the rows."""
+    def refit_close_scores(self, name: str, n_ranked: np.ndarray) -> None:
+        """Mark for refit the splits whose first rows rounding could reorder."""
         problem, response = self.problem, self.responses[name]
-        for split in np.flatnonzero(self.exact & (np.diff(problem.offsets) > 1)):
-            start, stop = problem.offsets[split : split + 2]
+        for split in np.flatnonzero(self.exact & (n_ranked > 1)):
+            start = problem.offsets[split]
+            stop = start + n_ranked[split]
             if _has_close_scores(name, response[start:stop], self.near_tie[split]):
                 self.mark_for_refit(np.array([start]), CLOSE_SCORES)
 

@@ -150,13 +150,15 @@ def propose(
     peers: Sequence[Any],
     cache: dict,
     ranked: Collection[str] = (),
+    n_ranked: np.ndarray | None = None,
 ) -> Proposal | str:
     """Return the responses on every split of the plan, or the reason for declining.
 
     The responses are flat, and aligned with `plan.test_rows`, or with `all_rows`
     with every row for each split in turn. Classes are given by their codes.
     `peers` are the estimators of all jobs on this data and plan, which share
-    `cache`. Rows may be put in order by the responses named in `ranked`.
+    `cache`. Rows may be put in order by the responses named in `ranked`: each
+    split's first `n_ranked` rows, or by default all.
     """
     try:
         model, steps = _recognise(estimator)
@@ -191,9 +193,10 @@ def propose(
             answers = family.answer(model, problem)
         # Shares of equal votes are exact, and so are their ties.
         if n_classes and getattr(model, "weights", None) != "uniform":
+            sizes = np.diff(problem.offsets) if n_ranked is None else n_ranked
             for name in responses:
                 if name in ranked and name != "predict":
-                    answers.refit_close_scores(name)
+                    answers.refit_close_scores(name, sizes)
         proposal = answers.to_proposal(family.name)
     except Declined as reason:
         return str(reason)
