@@ -5,7 +5,6 @@ Only the process that starts a run reads and writes it, so workers need no share
 
 import os
 import tempfile
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +17,7 @@ import sklearn
 
 from .._predictions import name_scorers
 from .._splits import Dataset, Plan
+from .._utils._files import atomic_write
 from .._utils._validation import draw_seed
 from ._fingerprint import fingerprint
 from ._fit_log import FitLog, sealed, unsealed, warn_of_damage
@@ -180,13 +180,5 @@ class Checkpoint:
 
     def _write(self, name: str, content: dict[str, Any]) -> None:
         text = sealed(name, {"format": FORMAT_VERSION, "seed": self.seed, **content})
-        draft = self.folder / f".{uuid.uuid4().hex}.tmp"
-        with self.naming_errors():
-            try:
-                with open(draft, "w", encoding="ascii") as file:
-                    file.write(text)
-                    file.flush()
-                    os.fsync(file.fileno())
-                os.replace(draft, self.folder / name)
-            finally:
-                draft.unlink(missing_ok=True)
+        with self.naming_errors(), atomic_write(self.folder / name) as file:
+            file.write(text.encode("ascii"))

@@ -1,7 +1,8 @@
 """KernelRidge, and Ridge on wide data, from one inverse of the kernel matrix.
 
 With G the inverse of K + alpha I on all rows, the residuals r of a model that did
-not see the rows t solve G[t, t] r = (G y)[t].
+not see the rows t solve G[t, t] r = (G y)[t]. On its training rows they are
+alpha (G y - G[:, t] r).
 """
 
 from typing import Any
@@ -54,8 +55,10 @@ def dual_ridge(model: Any, problem: Problem, targets: np.ndarray) -> Answers:
 
 
 def _check_plan(problem: Problem) -> None:
-    if not problem.plan.complementary:
-        raise Declined("the training sets are not the complements of the test sets")
+    plan = problem.plan
+    trains = () if plan.complementary else map(plan.train, range(len(plan)))
+    if any(np.bincount(train).max() > 1 for train in trains):
+        raise Declined("a training set has repeated rows")
     n_samples, n_features = problem.X.shape
     train = problem.plan.train_sizes.astype(np.float64)
     refits = (train**3 / 3 + train**2 * (2 * n_features + 300) + FIT_OVERHEAD).sum()
@@ -98,12 +101,15 @@ def _hold_out(
         else:
             parts = []
             for split in range(block.splits.start, block.splits.stop):
-                test = problem.plan.test(split)
-                part = np.linalg.solve(inverse[np.ix_(test, test)], dual[test])
-                if problem.all_rows:
-                    held_out, part = part, alpha * (dual - inverse[test].T @ part)
-                    part[test] = held_out
-                parts.append(part)
+                unseen = np.ones(len(dual), dtype=bool)
+                unseen[problem.plan.train(split)] = False
+                lines = inverse[unseen]
+                held_out = np.linalg.solve(lines[:, unseen], dual[unseen])
+                part = alpha * (dual - lines.T @ held_out)
+                part[unseen] = held_out
+                parts.append(
+                    part if problem.all_rows else part[problem.plan.test(split)]
+                )
             residuals = np.concatenate(parts)
         if problem.n_classes:
             answers.require_classes(block)
