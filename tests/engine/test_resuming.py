@@ -164,8 +164,8 @@ def test_a_torn_line_is_dropped_quietly_and_damage_is_named(tmp_path):
         assert selector(**options) == expected
     (tmp_path / "checkpoint.json").unlink()
     assert (selector(**options), len(FITS)) == (expected, 6 + 1 + 6)
-    path.write_text('{"format": 2}\n')
-    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
+    path.write_text('{"format": 3}\n')
+    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
         selector(**options)
 
 

@@ -149,7 +149,7 @@ def test_shortcut_equals_refitting(kind, hazards, design, all_rows, only_predict
 
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("kind", FAMILIES)
-def test_ordinary_data_is_not_handed_back(kind, design):
+def test_ordinary_data_needs_no_refit(kind, design):
     rng = np.random.default_rng(0)
     X = rng.gamma(3, size=(90, 4))
     y = X[:, 0] + rng.normal(size=90)
@@ -157,7 +157,7 @@ def test_ordinary_data_is_not_handed_back(kind, design):
         y = np.digitize(y, [2, 4])
     if kind is LogisticRegression:
         X = (X - 3) / 2
-    applies = kind is not KernelRidge or design in ("loo", "kfold")
+    applies = kind is not KernelRidge or design != "bootstrap"
     assert check(kind(), X, y, make_pairs(design, 90, rng)) == applies
 
 
