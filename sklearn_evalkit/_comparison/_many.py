@@ -48,8 +48,7 @@ class ModelComparison(Comparison):
         are 0 and 1, -1 and 1, or booleans.
     estimand : {"auto", "rows", "groups"}, default="auto"
         With `groups`, whether each row counts once in the score, or each group.
-        "auto" counts rows, but with an explicit `cv` it keeps scikit-learn's mean over
-        the folds. The result says which.
+        "auto" counts rows.
     checkpoint : str or path-like, default=None
         A folder that keeps each finished fit, so that an interrupted run can resume.
         See :doc:`/checkpoints`.

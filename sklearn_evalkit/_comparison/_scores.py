@@ -20,7 +20,7 @@ def summary(score: HeldOutScore, by_default: bool) -> tuple[float, np.ndarray]:
         scores = _checked(score, score.plain_scores, score.failed)
         return np.nan if np.isnan(scores).all() else float(np.nanmean(scores)), scores
     if score.split_scores is None:
-        return score.value, score.record.pooled_scores(score.metric)
+        return score.value, score.pooled_scores
     if not (score.pooled or score.plan.design.resamples):
         _checked(score, score.split_scores, score.failed)
     return score.value, score.split_scores

@@ -31,10 +31,10 @@ def leaves_one_out(setup: PlannedMethod) -> bool:
 
 def check_held_out(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
     plan = setup.plan
-    if setup.pooled and not plan.design.partitions:
-        raise plan.refusal(
-            "Pooling needs folds that test every row once",
-            "Use pooled=False, or a k-fold cv.",
+    if setup.pooled and plan.design.ordered and any(m.needs_two_rows for m in metrics):
+        raise ValueError(
+            "Pooled over time, R² would take the trend across the test sets for skill. "
+            "Leave pooled=None, which pools within them."
         )
     is_pooled = should_pool if setup.pooled is None else must_pool
     for metric in metrics:
@@ -56,7 +56,7 @@ def held_out_estimate(
     score = HeldOutScore.of(fits.main, metric, setup.pooled)
     value = score.value
     cautions: tuple[str, ...] = ()
-    if not score.pooled and score.split_scores is not None:
+    if not (score.pooled or score.within_windows) and score.split_scores is not None:
         undefined = undefined_notes(score.split_scores, fits.main, metric)
         cautions = undefined + _tiny_tests(setup, metric)
     return Estimate(
@@ -73,11 +73,9 @@ def _tiny_tests(setup: PlannedMethod, metric: Metric) -> tuple[str, ...]:
     size = round(setup.plan.test_sizes.mean())
     if not metric.needs_two_rows or size >= _FEW_TEST_ROWS:
         return ()
-    pool = ", or pool the predictions by leave-one-out or CVMethod(pooled=True)"
     return (
         f"On test sets of about {size} rows, {metric.name} is far too low, since each "
-        "is compared with its own mean. Score with 'mse', or use fewer folds"
-        f"{pool if setup.plan.times is None else ''}.",
+        "is compared with its own mean. The default method and interval pool them.",
     )
 
 

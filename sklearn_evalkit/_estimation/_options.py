@@ -35,10 +35,9 @@ class CVMethod(MethodOptions):
     n_repeats : int, default=None
         The number of repetitions, when `cv` is None.
     pooled : bool or None, default=None
-        Score each repetition's predictions together, in place of each fold alone. None
-        does so on the default splits for the metrics that small folds bias, such as
-        R², RMSE, F, PPV, MCC and kappa, unless an interval is named. A pooled AUC ranks
-        the scores of different fits against each other, which tends to lower it.
+        Whether to score the predictions of all test sets together. None does so for the
+        metrics that small test sets bias, such as R², RMSE and F, unless an interval is
+        named. False gives scikit-learn's mean over the splits. See :ref:`pooling`.
 
     References
     ----------

@@ -82,7 +82,7 @@ def judge_row(
 def _as_by_default(row: Row, models: list[HeldOutScore], places: list[int]) -> Row:
     """With the estimates that the test compares, where they are not plain means."""
     averages = [model for model in models if not model.has_only_split_scores]
-    if not any(a.pooled or a.by_size or a.pools_test_sets for a in averages):
+    if not any(a.pooled or a.by_size or a.within_windows for a in averages):
         return row
     values = row.values.copy()
     values[places] = [average.value for average in averages]
@@ -91,7 +91,7 @@ def _as_by_default(row: Row, models: list[HeldOutScore], places: list[int]) -> R
     how = "weights the splits by size"
     if averages[0].pooled:
         how = "pools each repeat"
-    elif averages[0].pools_test_sets:
+    elif averages[0].within_windows:
         how = "pools the test sets"
     note = f"The score {how}, so it is not the mean of split_scores."
     return _noting(replace(row, values=values), note)

@@ -10,11 +10,7 @@ an `Estimate`, so they cannot disagree. Nothing here fits a model or warns.
 
 from ._averaging import (
     Average,
-    has_groups,
     mean_score,
-    must_pool,
-    pools_ranks,
-    should_pool,
     undefined_notes,
     unscorable,
     with_estimand,
@@ -25,6 +21,7 @@ from ._estimators import HeldOutScore, infer, infer_contributions
 from ._fold_scores import from_split_scores
 from ._jackknife import is_cheap
 from ._paired_bootstrap import PairedResamples
+from ._pooling import has_groups, must_pool, pools_ranks, should_pool
 from ._published import (
     conservative_t,
     conservative_z,

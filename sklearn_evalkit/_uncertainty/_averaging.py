@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from .._predictions import Metric, PredictionRecord
-from .._splits import Dataset, Plan, splits_lacking_a_class
+from .._predictions import Metric, PredictionBatch, PredictionRecord
+from .._splits import Plan, splits_lacking_a_class
 from .._utils._validation import check_option
 from .._utils._warnings import capture_warnings
+from ._pooling import has_groups, is_ratio, must_pool, should_pool
 
 
 def with_estimand(metric: Metric, estimand: str) -> Metric:
@@ -30,42 +31,6 @@ def with_estimand(metric: Metric, estimand: str) -> Metric:
     shares = np.divide(weights, totals, out=np.zeros(len(groups)), where=totals > 0)
     params = metric.params | {"sample_weight": shares}
     return replace(metric, params=params, estimand=estimand)
-
-
-def has_groups(plan: Plan, metric: Metric) -> bool:
-    """Whether the independent units are groups of several rows."""
-    data = metric.data
-    return data.units.count < data.n_samples and not plan.design.ordered
-
-
-def _follows_estimand(plan: Plan, metric: Metric) -> bool:
-    """An explicit `cv` keeps scikit-learn's mean over folds, unless one is named."""
-    return has_groups(plan, metric) and (plan.is_default or metric.estimand != "auto")
-
-
-def must_pool(plan: Plan, metric: Metric) -> bool:
-    """Whether a mean over folds would mean nothing."""
-    is_fitted = metric.target is not None or metric.n_fitted > 0
-    return plan.design.one_row_out or (is_fitted and plan.design.partitions)
-
-
-def pools_ranks(plan: Plan, data: Dataset) -> bool:
-    """Whether the folds are alike enough to rank the scores of their fits together."""
-    is_of_folds = plan.design.partitions and not plan.leaves_one_unit_out(data)
-    return plan.is_default and is_of_folds
-
-
-def should_pool(plan: Plan, metric: Metric) -> bool:
-    """Whether the default scores each repeat's predictions together."""
-    if must_pool(plan, metric):
-        return True
-    if not plan.design.partitions:
-        return False
-    if metric.ranks_rows:
-        return metric.pooled and pools_ranks(plan, metric.data)
-    has_formula = metric.formula is not None and not metric.grows_with_rows
-    by_estimand = has_formula and _follows_estimand(plan, metric)
-    return by_estimand or (plan.is_default and metric.pooled)
 
 
 def unscorable(plan: Plan, metric: Metric) -> np.ndarray:
@@ -96,9 +61,9 @@ def mean_score(
 class Average:
     """One model's held-out score: the one way from its splits to a number.
 
-    `pooled` scores each repeat's predictions together, and `by_size` lets larger test
-    sets count for more. `seed` is for any resampling in its interval or tests. `extra`
-    holds the fits on the further splits of a named method.
+    `pooled` scores the test sets together, `by_size` lets larger ones count for more,
+    and `within_windows` is for R² over time. `seed` is for any resampling in its
+    interval or tests. `extra` holds the fits on the further splits of a named method.
     """
 
     record: PredictionRecord
@@ -107,6 +72,7 @@ class Average:
     by_size: bool
     seed: int = 0
     extra: PredictionRecord | None = None
+    within_windows: bool = False
 
     @classmethod
     def of(
@@ -124,9 +90,13 @@ class Average:
             return cls(
                 record, metric, pooled or must_pool(plan, metric), False, seed, extra
             )
-        by_size = _follows_estimand(plan, metric) and plan.design.holds_out
+        by_size = has_groups(plan, metric) and plan.design.holds_out
         by_size = by_size and not metric.grows_with_rows
-        return cls(record, metric, should_pool(plan, metric), by_size, seed, extra)
+        is_r2_over_time = (
+            plan.design.ordered and metric.needs_two_rows and len(plan) > 1
+        )
+        pooled = should_pool(plan, metric)
+        return cls(record, metric, pooled, by_size, seed, extra, is_r2_over_time)
 
     @classmethod
     def of_split_scores(
@@ -192,9 +162,9 @@ class Average:
     def value(self) -> float:
         record, metric = self.record, self.metric
         if self.pooled:
-            return mean_score(record.pooled_scores(metric), metric)
-        if self.pools_test_sets:
-            return mean_score(_score_of_all(record, metric), metric)
+            return mean_score(self.pooled_scores, metric)
+        if self.within_windows:
+            return r2_within_windows(record.held_out(), metric)[0]
         assert self.split_scores is not None
         sizes = None
         if self.by_size:
@@ -204,12 +174,12 @@ class Average:
         mean = mean_score(self.split_scores, metric, sizes)
         return self._mean_of_rows() if self.is_by_row else mean
 
-    @property
-    def pools_test_sets(self) -> bool:
-        """Whether all are scored as one: a curve or a slope on each would be noise."""
-        metric, is_holdout = self.metric, self.record.plan.is_holdout
-        is_fitted = bool(metric.n_fitted) or (metric.target is not None and is_holdout)
-        return is_fitted and bool(metric.responses)
+    @cached_property
+    def pooled_scores(self) -> np.ndarray:
+        """One score for each repeat of folds; of other splits, one for them all."""
+        if self.plan.design.partitions:
+            return self.record.pooled_scores(self.metric)
+        return self.metric.score(self.record.held_out().take(slice(None)))
 
     @property
     def is_by_row(self) -> bool:
@@ -228,21 +198,19 @@ class Average:
             parts.append(f"{counted} count equally")
         if self.pooled and not metric.pointwise and not plan.design.one_row_out:
             parts.append("pooled")
+        if self.within_windows:
+            parts.append("pooled within test periods")
         return ", ".join(parts)
 
     def gap_from_pooling(self) -> float:
-        """How far a mean over splits lies from the pooled score, if biased."""
-        record, metric = self.record, self.metric
-        is_unknown = metric.formula is None and not metric.ranks_rows
-        may_be_biased = metric.pooled or (is_unknown and bool(metric.responses))
-        if self.pooled or metric.grows_with_rows or not may_be_biased:
+        """How far a mean over the splits, if asked for, lies from the default."""
+        if self.pooled or self.within_windows or self.has_only_split_scores:
+            return 0.0
+        default = self.of(self.record, self.metric)
+        if not (default.within_windows or (default.pooled and is_ratio(self.metric))):
             return 0.0
         with capture_warnings():
-            if record.plan.design.partitions:
-                return self.value - float(np.nanmean(record.pooled_scores(metric)))
-            if record.plan.is_holdout:
-                return self.value - float(_score_of_all(record, metric)[0])
-        return 0.0
+            return self.value - default.value
 
     def _mean_of_rows(self) -> float:
         metric, n_rows = self.metric, self.metric.data.n_samples
@@ -257,8 +225,33 @@ class Average:
         return float(np.average(totals[seen] / counts[seen], weights=weights))
 
 
-def _score_of_all(record: PredictionRecord, metric: Metric) -> np.ndarray:
-    return metric.score(record.held_out().take(slice(None)))
+def r2_within_windows(
+    tested: PredictionBatch, metric: Metric
+) -> tuple[float, np.ndarray]:
+    """R² over consecutive test sets, and each prediction's pseudo-value.
+
+    It is 1 - MSE / V, where V is the target's variance within the test sets, so a trend
+    across them is not taken for skill. A test set of m rows shows only (m - 1)/m of
+    that variance, which is corrected; for a single test set this is the usual R².
+    """
+    y = metric.data.targets[tested.rows].astype(float)
+    weights = np.ones(len(y)) if metric.weights is None else metric.weights[tested.rows]
+    window = np.repeat(np.arange(len(tested)), np.diff(tested.offsets))
+    totals = np.bincount(window, weights)[window]
+    in_window = weights / np.where(totals > 0, totals, 1)
+    shares = weights / weights.sum()
+    shown = 1 - np.bincount(window, in_window**2)[window]
+    spread = (y - np.bincount(window, in_window * y)[window]) ** 2
+    spread *= (1 - shares @ shares) / np.where(shown > 0, shown, 1)
+    if not (variance := shares @ spread) > 1e-24 * (shares @ y**2):
+        raise ValueError(
+            f"{metric.name} is undefined, as y does not vary within any test set. Use "
+            "longer test sets, or score with 'rmse'."
+        )
+    errors = (y - tested.responses["predict"].ravel()) ** 2
+    unexplained = float(shares @ errors / variance)
+    values = 1 - unexplained - (errors - unexplained * spread) / variance
+    return metric.formula_sign * (1 - unexplained), metric.formula_sign * values
 
 
 def undefined_notes(

@@ -10,9 +10,9 @@ from ..stats._interval_result import Bounds
 from ..stats._one_model._resampling_intervals import EXPECTED_SCORE
 from ..stats._standard_errors import corrected_standard_error
 from ._adaptive_t import effective_count
-from ._averaging import has_groups
 from ._blocks import blocks_of_splits
 from ._estimate import Estimate, no_interval
+from ._pooling import has_groups
 from ._units import independent_units
 
 TOO_FEW_SPLITS = "fewer than 2 splits have a score."

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._predictions import Metric, PredictionBatch
 from .._utils._warnings import capture_warnings
-from ._averaging import Average
+from ._averaging import Average, r2_within_windows
 from ._jackknife import Influence, pseudo_values_of_blocks, pseudo_values_of_rows
 
 # A metric without a formula is called once without each of this many stretches.
@@ -26,6 +26,9 @@ def influence_over_time(average: Average) -> Influence:
     times = plan.times[predictions.rows]
     if metric.pointwise:
         return Influence(predictions, splits, metric.row_values(predictions), times)
+    if average.within_windows:
+        values = r2_within_windows(predictions, metric)[1]
+        return Influence(predictions, splits, values, times)
     if metric.formula is None:
         times = _coarsened(times)
     values, offsets = np.full(len(splits), average.value), np.array([0, len(splits)])
