@@ -197,5 +197,7 @@ class ErrorEstimator(Evaluator):
             X,
             result_=next(iter(results.values())),
             results_=results,
-            record_=fits.main if fits.main.metrics == model.metrics else fits.full,
+            record_=fits.main
+            if fits.main.metrics == model.metrics
+            else fits.on_all_rows,
         )

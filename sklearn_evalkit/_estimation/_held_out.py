@@ -33,8 +33,8 @@ def check_held_out(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
     plan = setup.plan
     if setup.pooled and plan.design.ordered and any(m.needs_two_rows for m in metrics):
         raise ValueError(
-            "Pooled over time, R² would take the trend across the test sets for skill. "
-            "Leave pooled=None, which pools within them."
+            "These splits go forward in time, so a pooled R² would take a trend across "
+            "the test sets for skill. Leave pooled=None, which pools within them."
         )
     is_pooled = should_pool if setup.pooled is None else must_pool
     for metric in metrics:

@@ -22,6 +22,7 @@ from .._notes import warn_of
 from .._predictions import (
     Metric,
     name_scorers,
+    own_score,
     resolve_metrics,
     takes_keyword,
 )
@@ -217,12 +218,24 @@ def _check_kernel(name: str, estimator: Any, data: Dataset) -> None:
 
 def _check_same_metric(models: list[Model]) -> None:
     """With ``scoring=None``, each model's `score` may mean something else."""
-    first = {model.metrics[0].name: model for model in models}
+    first = {_meaning(model): model for model in models}
     if len(first) > 1:
-        found = ", ".join(f"{model.name} uses {name}" for name, model in first.items())
+        found = ", ".join(
+            f"{model.name} uses {'its own' if own else name}"
+            for (name, own), model in first.items()
+        )
         raise ValueError(
             f"The models' score methods differ: {found}. Name one metric as scoring."
         )
+
+
+def _meaning(model: Model) -> tuple[str, Any]:
+    """The metric's name and, for a model's own `score`, the code that computes it."""
+    metric, step = model.metrics[0], last_step(model.estimator)
+    if metric.scorer is not own_score:
+        return metric.name, None
+    owner = next((c for c in type(step).__mro__ if "score" in vars(c)), object)
+    return metric.name, (owner, repr(getattr(step, "scoring", None)))
 
 
 def _weigh_fit(estimator: Any, data: Dataset, params: dict[str, Any]) -> dict[str, Any]:

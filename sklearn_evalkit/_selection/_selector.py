@@ -263,7 +263,7 @@ class ModelSelector(Refitted):
             cv_results_=table,
             record_=fits.main
             if fits.main.metrics == winner.model.metrics
-            else fits.full,
+            else fits.on_all_rows,
             scorer_=scorers if multimetric else scorers[result.metric],
             multimetric_=multimetric,
             n_splits_=len(trials.procedure.setup.plan),

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from .._notes.estimating import mean_over_splits_is_biased
 from .._predictions import Metric, PredictionRecord
 from .._splits import FORWARD
-from .._utils._result import format_number
 from ._averaging import Average
 from ._blocks import (
     LOOKS_LIKE_A_SERIES,
@@ -169,10 +169,7 @@ class HeldOutScore(Average):
     def _with_pooling_caution(self, found: Estimate, gap: float) -> Estimate:
         if not abs(gap) > found.standard_error / 2 > 0:
             return found
-        parts = "folds" if self.record.plan.design.partitions else "test sets"
-        return found.cautioning(
-            f"A mean of {self.metric.name} over small {parts} is biased: it gives "
-            f"{format_number(found.estimate)}, and pooling their predictions "
-            f"gives {format_number(found.estimate - gap)}. Built-in metrics are pooled "
-            "with cv=None, and any metric by CVMethod(pooled=True)."
+        mean = found.estimate
+        return found.noting(
+            mean_over_splits_is_biased(self.metric.name, mean, mean - gap)
         )

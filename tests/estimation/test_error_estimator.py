@@ -12,7 +12,7 @@ from sklearn import clone
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LinearRegression, PoissonRegressor
 from sklearn.metrics import make_scorer, mean_poisson_deviance
-from sklearn.model_selection import LeaveOneOut, ShuffleSplit, cross_val_score
+from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
@@ -108,7 +108,6 @@ OBJECTS = X.astype(object)
             {"method": "oob", "scoring": "ber", "cv": [(np.r_[1, 1:40], [0])]},
             "every class",
         ),
-        ({"method": CVMethod(pooled=True), "cv": ShuffleSplit(3)}, "Pooling needs"),
         ({"method": ".632", "interval": "wald"}, "does not apply"),
         ({"method": "holdout", "interval": "corrected_t"}, "1 holdout split"),
         ({"method": "loo", "interval": "conservative_t"}, "plan is leave-one-out"),

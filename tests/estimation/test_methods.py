@@ -112,11 +112,12 @@ def test_folds_are_averaged_or_pooled():
     cv = KFold(4, shuffle=True, random_state=0)
     expected = cross_val_score(Counting(), X, Y, cv=cv, scoring="f1")
     with pytest.warns(ReliabilityWarning, match="pooling .* gives 0.8485"):
-        averaged = estimate(cv=cv, scoring="f1")
+        averaged = estimate(method=CVMethod(pooled=False), cv=cv, scoring="f1")
     assert averaged.split_scores == approx(expected)
     assert averaged.estimate == approx(expected.mean())
     for method, splitter in [
         (CVMethod(pooled=True), cv),
+        ("cv", cv),
         ("cv", LeaveOneOut()),
         ("loo", Jackknife()),
     ]:

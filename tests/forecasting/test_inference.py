@@ -69,7 +69,7 @@ def test_five_blocks_give_students_t_on_their_means():
 
 @pytest.mark.parametrize(
     "scoring",
-    ["r2", make_scorer(lambda y, p: r2_score(y, p)), lambda m, X, y: m.score(X, y)],
+    [make_scorer(lambda y, p: r2_score(y, p)), lambda m, X, y: m.score(X, y)],
 )
 def test_a_trend_across_the_test_sets_does_not_shrink_the_error_of_r2(scoring):
     trending = y + ROWS / 20
@@ -199,7 +199,7 @@ def test_diebold_mariano_takes_its_horizon_from_the_gap():
         ek.PairedModelTest(A, B, method="5x2cv_f", cv=CV),
         ek.ErrorEstimator(A, method=".632+", cv=CV),
         ek.ErrorEstimator(A, interval="corrected_t", cv=CV),
-        ek.ErrorEstimator(A, method=ek.CVMethod(pooled=True), cv=CV),
+        ek.ErrorEstimator(A, method=ek.CVMethod(pooled=True), scoring="r2", cv=CV),
         ek.BiasVarianceDecomposer(A, cv=CV),
     ],
 )

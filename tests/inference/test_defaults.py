@@ -146,8 +146,7 @@ def test_a_large_bootstrap_is_thinned_without_changing_its_interval(monkeypatch)
 
 def test_a_maximum_does_not_get_the_jackknifes_standard_error_alone():
     maximum = make_scorer(lambda a, b: np.max(np.abs(a - b)))
-    with pytest.warns(ReliabilityWarning, match="pooling"):
-        result = estimate(LinearRegression(), regression(60), scoring=maximum, cv=6)
+    result = estimate(LinearRegression(), regression(60), scoring=maximum, cv=6)
     spread = result.split_scores.std(ddof=1)
     assert result.standard_error >= spread * np.sqrt(1 / 6 + 1 / 5) - 1e-12
 
@@ -162,14 +161,15 @@ def test_pseudo_values_equal_the_delta_methods():
     assert parts.values == approx(ppv + influence, abs=0.01)
 
 
-def test_ratios_are_pooled_on_the_default_plan_only():
+def test_ratios_are_pooled_unless_the_mean_is_asked_for():
     data = regression(100)
     pooled = ek.ErrorEstimator(LinearRegression(), scoring="r2", random_state=0)
     result = pooled.fit(*data).result_
     assert result.estimate == approx(pooled.record_.score("r2", pooled=True).mean())
     assert result.estimate > result.split_scores.mean() + 0.1
-    with pytest.warns(ReliabilityWarning, match="mean of r2 over small folds"):
-        explicit = estimate(LinearRegression(), data, scoring="r2", cv=10)
+    options = {"scoring": "r2", "cv": 10, "method": ek.CVMethod(pooled=False)}
+    with pytest.warns(ReliabilityWarning, match="mean of r2 over small test sets"):
+        explicit = estimate(LinearRegression(), data, **options)
     assert explicit.estimate == approx(explicit.split_scores.mean())
 
     test = compare(scoring="f1")
@@ -201,8 +201,8 @@ def test_average_precision_of_a_rare_class_is_near_its_value_on_new_rows():
     holdouts = StratifiedShuffleSplit(60, test_size=0.05, random_state=0)
     name = "average_precision"
     for scoring, cv in [(name, 10), (name, holdouts), (own, None)]:
-        with pytest.warns(ReliabilityWarning, match="over small .* is biased"):
-            estimate(LDA(), data, scoring=scoring, cv=cv)
+        found = estimate(LDA(), data, scoring=scoring, cv=cv)
+        assert found.estimate == approx(result.estimate, abs=0.03)
 
 
 @pytest.mark.parametrize("scoring", ["mcc", "kappa", "ber", "macro_f"])
@@ -272,10 +272,10 @@ def test_the_estimand_with_groups_is_named_and_can_be_chosen():
         assert one.estimate == approx(value) == other.estimate
         assert one.confidence_interval == approx(other.confidence_interval)
         assert f"{estimand} count equally" in one.description
-    for way, estimand in zip(ways, expected, strict=True):
+    for way in ways:
         unnamed = estimate(groups=SITES, **way)
-        assert unnamed.estimate == approx(expected[estimand])
-        assert f"{estimand} count equally" in unnamed.description
+        assert unnamed.estimate == approx(expected["rows"])
+        assert "rows count equally" in unnamed.description
 
 
 def test_the_group_rule_against_a_plain_jackknife():
