@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from pytest import approx
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import (
@@ -20,6 +19,7 @@ from sklearn_evalkit._splits import make_data
 from sklearn_evalkit._uncertainty import HeldOutScore
 from sklearn_evalkit._uncertainty._pooling import is_ratio
 
+approx = pytest.approx
 rng = np.random.default_rng(0)
 X = rng.normal(size=(240, 2))
 VALUES = 0.8 * X[:, 0] + rng.normal(size=240)
