@@ -9,7 +9,7 @@ An evaluator's `fit` goes::
     return self._store(X, result_=..., record_=record)
 """
 
-from ._checkpoint import Checkpoint, cell_key, open_checkpoint
+from ._checkpoint import Checkpoint, open_checkpoint
 from ._delegation import handed_on
 from ._early_stopping import EarlyStopping
 from ._evaluator import Evaluator
@@ -32,7 +32,6 @@ __all__ = [
     "Model",
     "Split",
     "agrees",
-    "cell_key",
     "check_error_score",
     "count_workers",
     "discard_stale",

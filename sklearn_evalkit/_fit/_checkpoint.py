@@ -51,16 +51,6 @@ def splits_key(data: Dataset, plan: Plan, seed: int, version: int) -> str:
     )
 
 
-def cell_key(splits: str, model: Model, scoring: Any) -> str:
-    """The digest of all that a model's scores on these splits depend on."""
-    return fingerprint(
-        splits,
-        (sklearn.clone(model.estimator), model.fit_params),
-        (name_scorers(scoring), [metric.params for metric in model.metrics]),
-        version=1,  # a cell with stored fits is scored from them again in any case
-    )
-
-
 def code_of(job: Job) -> tuple[Any, ...]:
     """All that runs in a worker for this job."""
     requires_estimator = [
@@ -115,6 +105,15 @@ class Checkpoint:
         if shared not in self._splits_keys:
             self._splits_keys[shared] = splits_key(*shared, self._digest_version)
         return self._splits_keys[shared]
+
+    def cell_key(self, job: Job, model: Model, scoring: Any) -> str:
+        """The digest of all that a model's scores on a job's splits depend on."""
+        return fingerprint(
+            self.splits_key(job),
+            (sklearn.clone(model.estimator), model.fit_params),
+            (name_scorers(scoring), [metric.params for metric in model.metrics]),
+            version=self._digest_version,
+        )
 
     def log_of(self, job: Job) -> FitLog:
         """The fits of a job. Scores that are computed from them have no say in it."""

@@ -27,9 +27,6 @@ _LOCAL_LOADS = ("LOAD_FAST", "LOAD_DEREF")
 _MUTATORS = ("append", "add", "extend", "update", "setdefault")
 _PANDAS_SCALARS = ("Interval", "NAType", "NaTType", "Period", "Timedelta", "Timestamp")
 _BLOCK_BYTES = 2**24
-# Parameters that this package's classes have gained, and that change no result. Leaving
-# them out keeps the keys of earlier releases.
-_LATER_PARAMETERS = {"ModelSelector": {"checkpoint"}}
 _LIBRARY_FOLDERS = (
     sysconfig.get_path("stdlib") + os.sep,
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
@@ -40,8 +37,8 @@ _LIBRARY_FOLDERS = (
 def fingerprint(*objects: Any, version: int = 2) -> str:
     """64 hexadecimal digits that change whenever the objects do.
 
-    Version 1 is for digests that release 0.1 stored. It differs only for data frames:
-    it takes a null for NaN, and some of its digests depend on pandas' version.
+    Version 1 is for digests that release 0.1 stored. It takes a frame's null for NaN,
+    can depend on pandas' version, and reads `CVMethod`'s default as 10 x 10 folds.
     """
     return _Digester(version).digest(objects).hex()
 
@@ -126,7 +123,7 @@ class _Digester:
                 return _pandas_values(item)
             if name in _PANDAS_SCALARS:
                 return (str(item),)
-        return _object_parts(item)
+        return _object_parts(item, self.version)
 
 
 def _array_parts(array: np.ndarray) -> Iterator[Any]:
@@ -190,7 +187,7 @@ def _pandas_values(column: Any) -> tuple[str, np.ndarray, Any]:
     return name, column.to_numpy(object), None
 
 
-def _object_parts(item: Any) -> Iterator[Any]:
+def _object_parts(item: Any, version: int) -> Iterator[Any]:
     """What pickle would store."""
     yield type(item)
     registered = copyreg.dispatch_table.get(type(item))
@@ -203,17 +200,28 @@ def _object_parts(item: Any) -> Iterator[Any]:
         wrapped = getattr(item, "__wrapped__", None)
         yield reduced, _origin(getattr(item, "__module__", None)), wrapped
     else:
-        if type(item).__name__ in _LATER_PARAMETERS and len(reduced) > 2:
-            reduced = (*reduced[:2], _as_in_format_1(item, reduced[2]), *reduced[3:])
+        if _origin(type(item).__module__) == _origin(__name__) and len(reduced) > 2:
+            reduced = (
+                *reduced[:2],
+                _own_state(item, reduced[2], version),
+                *reduced[3:],
+            )
         yield reduced[:3], [list(items or ()) for items in reduced[3:5]]
 
 
-def _as_in_format_1(item: Any, state: Any) -> Any:
-    """An object's state without the later parameters."""
-    if type(item).__module__.partition(".")[0] != __name__.partition(".")[0]:
-        return state
-    later = _LATER_PARAMETERS[type(item).__name__]
-    return {name: value for name, value in state.items() if name not in later}
+def _own_state(item: Any, state: Any, version: int) -> Any:
+    """The state of one of this package's objects, as that version of digest saw it."""
+    match type(item).__name__:
+        case "ModelSelector":
+            ignored = {"checkpoint"}  # it changes no result
+            if state.get("pos_label") is None:  # release 0.1 had no such parameter
+                ignored.add("pos_label")
+            return {name: value for name, value in state.items() if name not in ignored}
+        case "CVMethod" if version == 1:
+            return state | {
+                name: state[name] or 10 for name in ("n_folds", "n_repeats")
+            }
+    return state
 
 
 def _class_parts(cls: type) -> Iterator[Any]:

@@ -13,7 +13,6 @@ from .._fit import (
     Checkpoint,
     Job,
     agrees,
-    cell_key,
     discard_stale,
     find_stale,
     needs_checking,
@@ -40,7 +39,7 @@ class SavedCells:
     ) -> None:
         self.store, self.jobs = store, jobs
         self.keys = {
-            place: cell_key(store.splits_key(job), job.model, scoring)
+            place: store.cell_key(job, job.model, scoring)
             for place, job in jobs.items()
         }
         self.found = {
@@ -83,7 +82,7 @@ class SavedCells:
         for search in searches:
             search.method = replace(search.method, pooled=False)
         model = replace(job.model, estimator=estimator)
-        saved = self.store.load(cell_key(self.store.splits_key(job), model, scoring))
+        saved = self.store.load(self.store.cell_key(job, model, scoring))
         return None if saved is None or saved.get("has_fits") else saved
 
     def _differing(self, places: list[Place], n_jobs: Any) -> list[Job]:
