@@ -1,19 +1,22 @@
 """Is the model better than chance? A permutation test."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._fit import Job, named_estimators, prepare, progress_bar, run
+from .._fit import Job, named_estimators, open_checkpoint, prepare, progress_bar, run
+from .._notes import learning, warn_of
 from .._predictions import PredictionRecord
+from .._predictions._holder import notes_on
 from .._predictions._scoring import only_metric
 from .._splits import AutoFolds, Plan, make_plan
-from .._uncertainty import should_pool
+from .._uncertainty import HeldOutScore
 from .._utils._result import MetricResult, format_count, format_number
-from .._utils._validation import check_count, check_fraction, draw_seed
+from .._utils._validation import check_count, check_fraction
 from .._utils._warnings import capture_warnings
 from ..plot import ChanceDisplay
 from ._permutations import Permutations
@@ -64,6 +67,7 @@ class ChanceTestResult(MetricResult):
     model: str
     permuted: str
     plan: str
+    _rearrangement: str = "permutation"
 
     def plot(self, ax: Any = None) -> ChanceDisplay:
         """Draw the real score among those of the permutations.
@@ -90,7 +94,7 @@ class ChanceTestResult(MetricResult):
     def _facts(self) -> list[tuple[str, str]]:
         mean = format_number(np.nanmean(self.null_scores))
         low, high = map(format_number, np.nanquantile(self.null_scores, [0.025, 0.975]))
-        count = format_count(len(self.null_scores), "permutation")
+        count = format_count(len(self.null_scores), self._rearrangement)
         return [
             ("estimate", format_number(self.estimate)),
             ("by chance", f"{mean}, with 95% from {low} to {high}"),
@@ -111,7 +115,9 @@ def chance_test(
     groups: Any = None,
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
+    pos_label: Any = None,
     stop_above: float | None = None,
+    checkpoint: str | os.PathLike | None = None,
     n_jobs: int | None = None,
     random_state: Any = None,
     verbose: int = 0,
@@ -136,19 +142,24 @@ def chance_test(
     scoring : str, callable or None, default="error"
         One metric, as for :class:`ErrorEstimator`.
     cv : int, splitter, iterable of index pairs or None, default=None
-        The splits. None is 5 shuffled folds: stratified for a classifier, with groups
-        kept whole. Time-ordered splits and the bootstrap are refused.
+        The splits. None is 5 shuffled folds: stratified for a classifier, and no group
+        is split. Time-ordered splits and the bootstrap are refused.
     groups : array-like of shape (n_samples,), default=None
         If each group has one target, as a patient has one diagnosis, the targets move
-        between whole groups. Otherwise they move within each group.
+        between whole groups of similar size. Otherwise they move within each group.
     sample_weight : array-like of shape (n_samples,), default=None
-        Row weights, for both fitting and scoring. Weights that depend on the class
-        alone move with the targets.
+        Row weights, for both fitting and scoring. A row's weight moves with its target,
+        to a row of similar weight.
     params : dict, default=None
         Passed to the estimator's `fit`, or routed if metadata routing is on.
+    pos_label : int, float, bool or str, default=None
+        The positive class, for a metric that has one.
     stop_above : float, default=None
         A significance level, such as 0.05. Stop as soon as the p-value is sure to end
         above it. The verdict at that level is the same, and the p-value stays valid.
+    checkpoint : str or path-like, default=None
+        A folder in which each fit's predictions are saved, so that the same call
+        resumes an interrupted run; see :ref:`checkpoints`.
     n_jobs : int, default=None
         The number of joblib workers. It does not change the numbers.
     random_state : int, RandomState, Generator or None, default=None
@@ -200,59 +211,55 @@ def chance_test(
         groups=groups,
         sample_weight=sample_weight,
         params=params,
+        pos_label=pos_label,
     )
-    metric, seed = only_metric(model.metrics), draw_seed(random_state)
+    metric = only_metric(model.metrics)
+    store, seed = open_checkpoint(checkpoint, random_state)
     plan = make_plan(data, cv, seed, default=AutoFolds(5, 1), metrics=[metric])
     _refuse_time(plan)
     check_scorable("chance_test", plan, metric)
-    pooled = should_pool(plan, metric)
-    permutations = Permutations(Job(data, model, plan, seed), cv, shortcuts)
+    options = {"n_jobs": n_jobs, "shortcuts": shortcuts, "checkpoint": store}
+    permutations = Permutations(Job(data, model, plan, seed), cv, options)
 
-    records = run([permutations.job], n_jobs=n_jobs, shortcuts=shortcuts)
-    (estimate,) = _scores(records, 1, pooled)
-    if np.isnan(estimate):
-        raise ValueError(
-            f"{metric.name} is undefined on these splits. Use larger ones."
-        )
+    (record,) = run([permutations.job], **options)
+    real = HeldOutScore.of(record, metric)
     # Scores that differ only by rounding are ties, which count against the model.
-    bar = metric.signed_score(estimate) - 1e-12 * abs(estimate)
+    bar = metric.signed_score(real.value) - 1e-12 * abs(real.value)
     step = min(
         permutations.per_job, n_permutations if stop_above is None else _STOPPING_STEP
     )
     null_scores, n_as_good = [], 0
     with progress_bar(n_permutations, "permutation", verbose) as advance:
-        for score in _null_scores(permutations, n_permutations, step, pooled, n_jobs):
-            null_scores.append(score)
-            n_as_good += not metric.signed_score(score) < bar
+        for permuted in permutations.records(n_permutations, step):
+            null_scores.append(_scored_like(real, permuted))
+            n_as_good += not metric.signed_score(null_scores[-1]) < bar
             advance(1)
             if n_as_good >= enough:
                 break
 
-    notes = list(plan.notes)
-    if len(null_scores) < n_permutations:
+    shuffler, notes = permutations.shuffler, list(notes_on(record))
+    if stop_above is not None and len(null_scores) < n_permutations:
         notes.append(
-            f"Stopped after {len(null_scores)} of {n_permutations:,} permutations, "
-            f"when the p-value could no longer reach {stop_above}."
+            learning.stopped_early(len(null_scores), n_permutations, stop_above)
         )
-    if (smallest := 1 / (n_permutations + 1)) > 0.05:
-        notes.append(
-            f"With {format_count(n_permutations, 'permutation')} the p-value cannot "
-            f"fall under {format_number(smallest)}. Raise n_permutations."
-        )
-    if not permutations.moves_units:
-        notes.append(
-            "The targets vary within groups, so the test asks whether the features "
-            "tell a group's rows apart. Differences between groups are not tested."
-        )
+    if 1 / (n_permutations + 1) > 0.05:
+        notes.append(learning.few_permutations(n_permutations))
+    if shuffler.within_groups:
+        notes.append(learning.tested_within_groups())
+    if shuffler.shifts:
+        notes.append(learning.targets_are_shifted())
+    warn_of(notes)
+    kind = "cyclic shift" if shuffler.shifts else "permutation"
     return ChanceTestResult(
-        estimate=float(estimate),
+        estimate=real.value,
         pvalue=(1 + n_as_good) / (1 + len(null_scores)),
         null_scores=np.array(null_scores),
         model=model.name,
         **metric.result_fields,
-        permuted=permutations.describe(),
+        permuted=shuffler.describe(),
         plan=plan.describe(),
         notes=tuple(notes),
+        _rearrangement=kind,
     )
 
 
@@ -261,30 +268,16 @@ def _refuse_time(plan: Plan) -> None:
         raise ValueError(
             f"chance_test cannot take time-ordered splits ({plan.describe()}): two "
             "unrelated series that both drift would beat every permutation. Compare "
-            "the model with a naive forecast instead, by PairedModelTest on this cv."
+            "the model with a naive forecast instead, by PairedModelTest. If groups "
+            "holds dates that only label batches, pass cv=GroupKFold()."
         )
 
 
-def _null_scores(
-    permutations: Permutations, count: int, step: int, pooled: bool, n_jobs: int | None
-) -> Iterator[float]:
-    # Another stream than the plan's, whose shuffle the same seed would repeat.
-    rng = np.random.default_rng([permutations.job.seed, 3])
-    for start in range(0, count, step):
-        sources = np.array(
-            [permutations.draw(rng) for _ in range(min(step, count - start))]
-        )
-        records = permutations.refit(sources, start, n_jobs)
-        # What a metric says of permuted targets tells nothing of the user's data.
-        with capture_warnings():
-            scores = _scores(records, len(sources), pooled)
-        yield from scores.tolist()
-
-
-def _scores(records: list[PredictionRecord], count: int, pooled: bool) -> np.ndarray:
-    """The mean score of each of the `count` runs that the records hold."""
-    scores = [
-        (record.pooled_scores if pooled else record.split_scores)(record.metrics[0])
-        for record in records
-    ]
-    return np.reshape(scores, (count, -1)).mean(axis=1)
+def _scored_like(real: HeldOutScore, permuted: PredictionRecord) -> float:
+    """A permutation's score, averaged as the real one is; NaN where it is undefined."""
+    # What a metric says of permuted targets tells nothing of the user's data.
+    with capture_warnings():
+        try:
+            return replace(real, record=permuted, metric=permuted.metrics[0]).value
+        except ValueError:
+            return math.nan

@@ -1,18 +1,21 @@
 """Would more data help? The score against the size of the training set."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._fit import Job, prepare, run
-from .._notes import as_warning, gather_notes, warn_of
+from .._fit import Job, open_checkpoint, prepare, run
+from .._notes import Note, gather_notes, warn_of
+from .._notes.learning import training_scores_are_sums
+from .._predictions._holder import notes_on
 from .._predictions._scoring import only_metric
 from .._splits import AutoFolds, make_plan
-from .._uncertainty import Estimate, HeldOutScore, with_estimand
+from .._uncertainty import Estimate, HeldOutScore
 from .._utils._result import MetricResult, format_level, format_number
-from .._utils._validation import check_fraction, draw_seed
+from .._utils._validation import check_fraction
 from .._utils._warnings import capture_warnings
 from ..plot import LearningCurveDisplay
 from ._risks import format_ends
@@ -165,8 +168,10 @@ def learning_curve(
     groups: Any = None,
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
+    pos_label: Any = None,
     estimand: str = "auto",
     confidence_level: float = 0.95,
+    checkpoint: str | os.PathLike | None = None,
     n_jobs: int | None = None,
     random_state: Any = None,
     verbose: int = 0,
@@ -193,18 +198,23 @@ def learning_curve(
     scoring : str, callable or None, default="error"
         One metric, as for :class:`ErrorEstimator`.
     cv : int, splitter, iterable of index pairs or None, default=None
-        The splits. None is 5 repeats of 5 folds: stratified for a classifier, with
-        groups kept whole.
+        The splits. None is 5 repeats of 5 folds, or fewer repeats on large data; see
+        :ref:`default_splits`.
     groups : array-like of shape (n_samples,), default=None
         Rows with the same label stay together. For :class:`ForwardCV`, the times.
     sample_weight : array-like of shape (n_samples,), default=None
         Row weights, for both fitting and scoring.
     params : dict, default=None
         Passed to each estimator's `fit`, or routed if metadata routing is on.
+    pos_label : int, float, bool or str, default=None
+        The positive class, for a metric that has one.
     estimand : {"auto", "rows", "groups"}, default="auto"
         With groups, whether each row or each group counts once.
     confidence_level : float, default=0.95
         The level of the intervals.
+    checkpoint : str or path-like, default=None
+        A folder in which each fit's predictions are saved, so that the same call
+        resumes an interrupted run; see :ref:`checkpoints`.
     n_jobs : int, default=None
         The number of joblib workers. It does not change the numbers.
     random_state : int, RandomState, Generator or None, default=None
@@ -246,9 +256,11 @@ def learning_curve(
         groups=groups,
         sample_weight=sample_weight,
         params=params,
+        pos_label=pos_label,
+        estimand=estimand,
     )
-    metrics = [with_estimand(only_metric(model.metrics), estimand) for model in models]
-    seed = draw_seed(random_state)
+    metrics = [only_metric(model.metrics) for model in models]
+    store, seed = open_checkpoint(checkpoint, random_state)
     plan = make_plan(data, cv, seed, default=AutoFolds(5, 5), metrics=metrics[:1])
     check_scorable("learning_curve", plan, metrics[0])
     plans = growing_plans(plan, data, train_sizes, seed)
@@ -257,26 +269,22 @@ def learning_curve(
         n_jobs=n_jobs,
         verbose=verbose,
         shortcuts=shortcuts,
+        checkpoint=store,
     )
 
     curves = []
-    by_size: dict[str, list[str]] = {}
+    by_size: dict[str, list[Note]] = {}
     for position, metric in enumerate(metrics):
         own = records[position * len(plans) :][: len(plans)]
-        scores = [HeldOutScore.of(record, metric) for record in own]
+        scores = [HeldOutScore.of(record, metric, seed=seed) for record in own]
         points, step = [score.infer(seed) for score in scores], _last_step(scores)
         curves.append(_curve(scores, points, step, level))
         for sized, point in zip([*plans, plans[-1]], [*points, step], strict=True):
             size = f"{round(sized.train_sizes.mean())} training rows"
             by_size.setdefault(size, []).extend(point.notes)
-    notes: tuple[str, ...] = gather_notes(by_size)
+    notes = (*gather_notes(by_size), *notes_on(*records))
     if metrics[0].grows_with_rows:
-        sum_note = (
-            f"{metrics[0].name} is a sum, so the training scores grow with the size "
-            "and cannot be compared with the held-out ones. Divide it by the number "
-            "of rows."
-        )
-        notes += (as_warning(sum_note),)
+        notes += (training_scores_are_sums(metrics[0].name),)
     warn_of(notes)
     fields = curves[0]
     if isinstance(estimator, Mapping):
@@ -288,7 +296,7 @@ def learning_curve(
         models=tuple(model.name for model in models),
         confidence_level=level,
         plan=plan.describe(),
-        notes=(*notes, *plan.notes),
+        notes=notes,
     )
 
 

@@ -1,11 +1,11 @@
 """Permuted targets, many at a time, as one job for the engine."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 from sklearn.model_selection import (
     GroupKFold,
     GroupShuffleSplit,
@@ -16,13 +16,12 @@ from sklearn.model_selection import (
 
 from .._fit import Job, run
 from .._predictions import PredictionRecord
-from .._splits import OTHER, Dataset, Plan, offsets_of
+from .._splits import OTHER, Plan, offsets_of
 from .._utils._arrays import take_rows
 from .._utils._estimators import is_pairwise
 from ._columns import fits_by_column, records_by_column
+from ._shuffling import Shuffler, number_rows
 
-# With fewer, no outcome could reach a p-value of 0.05.
-_FEWEST_ARRANGEMENTS = 20
 _BLIND_SPLITTERS = (KFold, RepeatedKFold, ShuffleSplit, GroupKFold, GroupShuffleSplit)
 _MAX_PER_JOB = 200
 _MAX_ENTRIES_PER_JOB = 2**21
@@ -30,7 +29,7 @@ _MAX_ROWS_PER_JOB = 2**12
 
 
 class Permutations:
-    """Draws permutations of a job's targets, and has the engine refit on them.
+    """Has the engine refit a job on permutations of its targets.
 
     A permutation gives each row a *source*, the row whose target it takes. Unless `cv`
     is known to ignore the targets, the row takes its source's place in the splits too.
@@ -38,27 +37,25 @@ class Permutations:
     real targets, which the test needs to be exact.
     """
 
-    def __init__(self, job: Job, cv: Any, shortcuts: bool) -> None:
-        self.job, self.shortcuts, data, plan = job, shortcuts, job.data, job.plan
-        self.values = _number_targets(data)
-        self.unit = data.units.of_row
-        self.leaders = np.unique(self.unit, return_index=True)[1]
-        self.moves_units = _is_constant(self.values, within=self.unit)
-        self._require_enough()
+    def __init__(self, job: Job, cv: Any, options: dict[str, Any]) -> None:
+        self.job, self.options, data, plan = job, options, job.data, job.plan
+        self.shuffler = shuffler = Shuffler(data)
+        # One number for all that a row takes from its source.
+        self.values = shuffler.targets
+        if shuffler.moves_weights:
+            self.values = number_rows(np.c_[self.values, data.sample_weight])
         self.leaves_one_out = plan.leaves_one_unit_out(data)
         ignores_targets = type(cv) in _BLIND_SPLITTERS or (
-            data.codes is None and (cv is None or isinstance(cv, Integral))
+            data.codes is None and (cv is None or isinstance(cv, Integral | str))
         )
-        self.moves_splits = self.moves_units and not (
-            ignores_targets or self.leaves_one_out
+        self.moves_splits = not (
+            shuffler.within_groups or ignores_targets or self.leaves_one_out
         )
-        self.by_column = shortcuts and not self.moves_splits and fits_by_column(job)
-
-    def describe(self) -> str:
-        """What is permuted, in words."""
-        if self.job.data.groups is None:
-            return "between rows"
-        return "between whole groups" if self.moves_units else "within each group"
+        self.by_column = (
+            options["shortcuts"]
+            and not (self.moves_splits or shuffler.moves_weights)
+            and fits_by_column(job)
+        )
 
     @property
     def per_job(self) -> int:
@@ -70,28 +67,31 @@ class Permutations:
             count = 1
         else:
             count = _MAX_ENTRIES_PER_JOB // (n_rows * len(plan))
-            if self.job.data.codes is None:
+            if (
+                self.job.data.codes is None
+                or self.values.max() > self.job.data.codes.max()
+            ):
                 count = min(count, _MAX_ROWS_PER_JOB // n_rows)
         return min(max(count, 1), _MAX_PER_JOB)
 
-    def draw(self, rng: np.random.Generator) -> np.ndarray:
-        """Each row's source."""
-        if self.moves_units:
-            return rng.permutation(self.leaders)[self.unit]
-        sources = np.empty(len(self.unit), dtype=np.intp)
-        shuffled = np.lexsort((rng.random(len(self.unit)), self.unit))
-        sources[np.argsort(self.unit, kind="stable")] = shuffled
-        return sources
-
-    def refit(
-        self, sources: np.ndarray, n_before: int, n_jobs: int | None
-    ) -> list[PredictionRecord]:
-        """Records that hold the splits of each line of `sources` in turn."""
-        if self.by_column:
-            targets = self.job.data.y[sources]
-            return list(records_by_column(self.job, targets, n_jobs=n_jobs))
-        job = self._job_for(sources, n_before)
-        return run([job], n_jobs=n_jobs, shortcuts=self.shortcuts)
+    def records(self, count: int, step: int) -> Iterator[PredictionRecord]:
+        """The record of each of `count` permutations, fitted `step` at a time."""
+        job, n_splits = self.job, len(self.job.plan)
+        # Another stream than the plan's, whose shuffle the same seed would repeat.
+        rng = np.random.default_rng([job.seed, 3])
+        for start in range(0, count, step):
+            n_drawn = min(step, count - start)
+            sources = np.array([self.shuffler.draw(rng) for _ in range(n_drawn)])
+            if self.by_column:
+                yield from records_by_column(job, job.data.y[sources], **self.options)
+                continue
+            (together,) = run([self._job_for(sources, start)], **self.options)
+            # With the real splits' design, a permutation is averaged just as they are.
+            repeats = np.tile(job.plan.repeat, n_drawn)
+            plan = replace(together.plan, design=job.plan.design, repeat=repeats)
+            together = together.replace(plan=plan)
+            for first in range(0, together.n_splits, n_splits):
+                yield together.select_splits(slice(first, first + n_splits))
 
     def _job_for(self, sources: np.ndarray, n_before: int) -> Job:
         """One job with the splits of each line of `sources`, one line after another.
@@ -144,11 +144,7 @@ class Permutations:
         def take(values: np.ndarray | None, chosen: np.ndarray) -> np.ndarray | None:
             return None if values is None else values[chosen]
 
-        # Weights that balance the classes belong to the targets, others to the rows.
-        weights = data.sample_weight
-        weighed = rows
-        if weights is not None and data.codes is not None:
-            weighed = donors if _is_constant(weights, self.values) else rows
+        weighed = donors if self.shuffler.moves_weights else rows
 
         def slice_params(params: dict) -> dict:
             moved = {k: v for k, v in params.items() if k.endswith("sample_weight")}
@@ -162,7 +158,7 @@ class Permutations:
             codes=take(data.codes, donors),
             groups=take(data.groups, rows),
             group_codes=take(data.group_codes, rows),
-            sample_weight=take(weights, weighed),
+            sample_weight=take(data.sample_weight, weighed),
         )
         metrics = [
             replace(metric, data=pairs, params=slice_params(metric.params))
@@ -172,34 +168,3 @@ class Permutations:
             model, fit_params=slice_params(model.fit_params), metrics=metrics
         )
         return replace(self.job, data=pairs, model=model)
-
-    def _require_enough(self) -> None:
-        if self.moves_units:
-            sizes = np.array([len(self.leaders)])
-            alike = np.bincount(self.values[self.leaders])
-        else:
-            sizes = np.bincount(self.unit)
-            cells = self.unit * (self.values.max() + 1) + self.values
-            alike = np.unique(cells, return_counts=True)[1]
-        log_count = gammaln(sizes + 1).sum() - gammaln(alike + 1).sum()
-        if (count := round(np.exp(min(log_count, 10)))) < _FEWEST_ARRANGEMENTS:
-            noun = self.job.data.units.noun
-            raise ValueError(
-                f"There are too few {noun}s to permute: the targets of these "
-                f"{len(self.leaders)} can be arranged {self.describe()} in only "
-                f"{count} ways, so no p-value could reach 0.05. Provide more {noun}s."
-            )
-
-
-def _number_targets(data: Dataset) -> np.ndarray:
-    """A number for each row, equal where the targets are."""
-    if data.codes is not None:
-        return data.codes
-    columns = data.y.reshape(data.n_samples, -1).T
-    codes = [np.unique(column, return_inverse=True)[1] for column in columns]
-    return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
-
-
-def _is_constant(values: np.ndarray, within: np.ndarray) -> bool:
-    _, first, codes = np.unique(within, return_index=True, return_inverse=True)
-    return bool(np.array_equal(values, values[first][codes]))

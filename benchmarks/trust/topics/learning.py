@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.signal import lfilter
 from scipy.special import ndtr
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
@@ -41,12 +42,63 @@ def _sites(rng):
     return X, y, {"scoring": "brier", "groups": groups}
 
 
+def _means_of_counts(rng):
+    """Each target is a mean, weighted by its count, so heavy rows lie near zero."""
+    counts = rng.integers(1, 30, 100)
+    y = rng.normal(size=100) / np.sqrt(counts)
+    return rng.normal(size=(100, 3)), y, {"scoring": "mse", "sample_weight": counts}
+
+
+def _weights_by_class(rng):
+    y = rng.permutation(100) < 30
+    weights = rng.lognormal(1.5 * y, 0.5)
+    return rng.normal(size=(100, 3)), y, {"scoring": "brier", "sample_weight": weights}
+
+
+def _weights_by_feature(rng):
+    """Survey weights that follow a feature, and say nothing about the target."""
+    X = rng.normal(size=(100, 3))
+    return X, rng.normal(size=100), {"scoring": "mse", "sample_weight": np.exp(X[:, 0])}
+
+
+def _larger_when_ill(rng):
+    """Of 40 patients, the ill have 6 rows on average and the others 3."""
+    ill = rng.permutation(40) < 20
+    groups = np.arange(40).repeat(1 + rng.poisson(np.where(ill, 5, 2)))
+    return rng.normal(size=(len(groups), 3)), ill[groups], {"groups": groups}
+
+
+def _autoregressive(rng, shape, phi):
+    """Stationary series along the last axis but one."""
+    noise = rng.normal(size=(*shape[:-2], shape[-2] + 50, shape[-1]))
+    return lfilter([np.sqrt(1 - phi**2)], [1, -phi], noise, axis=-2)[..., 50:, :]
+
+
+def _blocks(rng):
+    """Each of 10 subjects has four blocks of one label, and drifting features."""
+    X = _autoregressive(rng, (10, 40, 5), 0.9).reshape(-1, 5)
+    y = np.concatenate([rng.permutation([0, 0, 1, 1]).repeat(10) for _ in range(10)])
+    return X, y, {"groups": np.arange(10).repeat(40)}
+
+
+def _series(rng, phi):
+    values = _autoregressive(rng, (150, 4), phi)
+    return values[:, 1:], values[:, 0], {"scoring": "mse"}
+
+
 NULLS = {
     "rows, a rare class, AUC": _rows,
     "rows, skewed values, MSE": _values,
     "patients of unequal size": _patients,
     "patients, GroupKFold": partial(_patients, cv=GroupKFold(4)),
     "labels that vary within sites": _sites,
+    "weights that go with the target's spread": _means_of_counts,
+    "weights that go with the class": _weights_by_class,
+    "weights that go with a feature": _weights_by_feature,
+    "more rows for ill patients": _larger_when_ill,
+    "labels in blocks, autocorrelated features": _blocks,
+    "unrelated series, autocorrelation 0.3": partial(_series, phi=0.3),
+    "unrelated series, autocorrelation 0.8": partial(_series, phi=0.8),
 }
 
 
