@@ -10,6 +10,7 @@ from ._learning_curve import LearningCurveResult, learning_curve
 from ._score_interval import score_interval
 from ._subgroups_result import SubgroupResult
 from ._summary_result import SummaryResult
+from ._threshold_curve import ThresholdCurveResult
 
 __all__ = [
     "CalibrationResult",
@@ -20,6 +21,7 @@ __all__ = [
     "LearningCurveResult",
     "SubgroupResult",
     "SummaryResult",
+    "ThresholdCurveResult",
     "chance_test",
     "evaluate",
     "learning_curve",

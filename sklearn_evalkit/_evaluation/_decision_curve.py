@@ -1,14 +1,16 @@
 """Whether acting on a model's risks does more good than treating all, or none."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
+from .._estimation import ErrorEstimateResult
 from .._notes import gather_notes
-from .._predictions import Metric, PredictionRecord
+from .._notes.thresholds import unequal_folds_pooled
+from .._predictions import Metric
 from .._predictions._holder import Predictions
 from .._uncertainty import should_pool, with_estimand
 from .._utils._result import Result, format_level, format_number
@@ -16,7 +18,7 @@ from .._utils._validation import check_fraction
 from ..metrics import get_scorer
 from ..plot import DecisionCurveDisplay
 from ..stats import _risk
-from ..stats._interval_result import DEGENERATE
+from ._curves import Sweep
 from ._risks import (
     counted,
     format_ends,
@@ -25,12 +27,10 @@ from ._risks import (
     quantity_of,
     require_both_classes,
     risk_code,
-    stored_values,
 )
 
 _EVERY_PERCENT = np.arange(1, 100) / 100
 _SHOWN = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9)
-_FEW_TREATED = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -159,72 +159,78 @@ def decision_curve(
     at = _EVERY_PERCENT if thresholds is None else thresholds
     at = _risk.check_thresholds("thresholds", at)
     usable = runs.estimable()
-    code, *_ = [risk_code(runs, name, "A decision curve") for name in usable]
-    label, first = label_of(runs, code), runs.records[usable[0]]
-    event = runs.data.targets[first.held_out().rows] == code
-    require_both_classes(event, label, "A decision curve")
-
-    def metric_at(threshold: float) -> Metric:
-        scorer = get_scorer("net_benefit", threshold=threshold, pos_label=label)
-        return counted(runs.metric(usable[0], scorer), estimand)
-
-    # At even odds, treating all gains the prevalence and loses the rest.
-    even = metric_at(0.5)
-    everyone = pooled_estimate(
-        _treating_all(runs, usable[0]), usable[0], even, interval=None
+    code = _event_code(runs, usable)
+    label, tested = label_of(runs, code), runs.records[usable[0]].held_out()
+    require_both_classes(
+        runs.data.targets[tested.rows] == code, label, "A decision curve"
     )
-    prevalence = (1 + everyone.estimate) / 2
-    treat_all = prevalence - (1 - prevalence) * at / (1 - at)
 
-    is_plain = runs.data.groups is None and even.weights is None
-    is_plain = is_plain and runs.on_one_test_set and runs.plan.is_holdout
+    def metric_at(model: str, threshold: float) -> Metric:
+        scorer = get_scorer("net_benefit", threshold=threshold, pos_label=label)
+        return counted(runs.metric(model, scorer), estimand)
+
+    def estimate_at(model: str, threshold: float) -> ErrorEstimateResult:
+        metric = metric_at(model, threshold)
+        return pooled_estimate(runs, model, metric, confidence_level=level)
+
     values = np.full((len(runs.models), len(at), 3), np.nan)
-    by_threshold: dict[str, list[str]] = {}
-    notes = runs.failure_notes() + _pooling_notes(runs, even, estimand)
+    treat_all = np.full(values.shape[:2], np.nan)
+    notes = {}
     for name in usable:
-        tested = runs.records[name].held_out()
-        risk, lines = (
-            stored_values(tested.responses, code),
-            values[runs.models.index(name)],
+        even, index = metric_at(name, 0.5), runs.models.index(name)
+        curve = Sweep(runs, name, code, at, even.weights).curve(
+            partial(_risk.net_benefit_of_counts, thresholds=at),
+            partial(estimate_at, name),
+            runs.plan.design.partitions,
+            level,
         )
-        notes += _few_treated(name, tested.rows, risk, at)
-        if is_plain and runs.plan.times is None:
-            lines[:] = _of_independent_rows(event, risk, at, level)
-            continue
-        for line, threshold in zip(lines, at, strict=True):
-            found = pooled_estimate(
-                runs, name, metric_at(threshold), confidence_level=level
-            )
-            line[:] = found.estimate, *(found.confidence_interval or (np.nan, np.nan))
-            own = by_threshold.setdefault(f"threshold {threshold:g}", [])
-            own += (note for note in found.notes if note != DEGENERATE)
-    notes += gather_notes(by_threshold)
+        values[index], notes[name] = curve.values, curve.notes
+        # Each model is set against treating all of its own rows, as fits may fail.
+        prevalence = _prevalence(runs, name, code, even)
+        treat_all[index] = prevalence - (1 - prevalence) * at / (1 - at)
+    fewest_failed = min(usable, key=lambda name: len(runs.records[name].errors))
     return DecisionCurveResult(
         thresholds=at,
         models=runs.models,
         net_benefit=values[..., 0],
         confidence_intervals=values[..., 1:],
-        treat_all=treat_all,
+        treat_all=treat_all[runs.models.index(fewest_failed)],
         interventions_avoided=_risk.interventions_avoided(
             values[..., 0], treat_all, at
         ),
         pos_label=label,
         confidence_level=level,
-        description=everyone.description,
+        description=curve.description,
         about=runs.about,
-        notes=tuple(notes),
+        notes=(*_pooling_notes(runs, even, estimand), *gather_notes(notes)),
     )
 
 
-def _treating_all(runs: Predictions, model: str) -> Predictions:
-    """A model that is sure of the event, to be averaged as the others are."""
+def _event_code(runs: Predictions, models: list[str]) -> int:
+    """The class whose risk is meant. A yes-or-no test needs no probabilities."""
+    purpose = "A decision curve"
+    scored = [m for m in models if runs.records[m].responses.keys() != {"predict"}]
+    codes = [risk_code(runs, name, purpose) for name in scored]
+    return codes[0] if codes else runs.positive_code(purpose)
 
-    def sure(record: PredictionRecord) -> PredictionRecord:
-        ones = np.broadcast_to(1.0, record.responses["predict_proba"].shape)
-        return record.replace(responses={"predict_proba": ones})
 
-    full = {model: sure(runs.full[model])} if runs.full else {}
-    return replace(runs, records={model: sure(runs.records[model])}, full=full)
+def _prevalence(
+    runs: Predictions, model: str, code: int, at_even_odds: Metric
+) -> float:
+    """The share of events, averaged over the splits as the net benefit is."""
+
+    def treat_all(rows: np.ndarray, responses: dict) -> dict[str, np.ndarray]:
+        return {
+            name: np.broadcast_to(code if name == "predict" else 1.0, values.shape)
+            for name, values in responses.items()
+        }
+
+    own = runs.only(model)
+    everyone = Predictions.of(*(r.map_responses(treat_all) for r in own.all_records))
+    # At even odds, treating all gains the prevalence and loses the rest.
+    return (
+        1 + pooled_estimate(everyone, model, at_even_odds, interval=None).estimate
+    ) / 2
 
 
 def _pooling_notes(runs: Predictions, metric: Metric, estimand: str) -> list[str]:
@@ -239,33 +245,4 @@ def _pooling_notes(runs: Predictions, metric: Metric, estimand: str) -> list[str
     fix = "method=CVMethod(pooled=True)"
     if should_pool(plan, with_estimand(metric, "rows")):
         fix = 'estimand="rows"'
-    return [
-        "The folds differ in size, and are pooled here. After at_threshold each fold "
-        f"counts equally, so the net benefit differs unless you pass {fix}."
-    ]
-
-
-def _of_independent_rows(
-    event: np.ndarray, risk: np.ndarray, thresholds: np.ndarray, level: float
-) -> np.ndarray:
-    """The net benefit and its t interval, for all the thresholds in one pass."""
-    n = len(risk)
-    benefit, variance = _risk.net_benefit_curve(event, risk, np.ones(n), thresholds)
-    margin = stdtrit(n - 1, (1 + level) / 2) * np.sqrt(variance / (n - 1))
-    return np.column_stack([benefit, benefit - margin, benefit + margin])
-
-
-def _few_treated(
-    model: str, rows: np.ndarray, risk: np.ndarray, thresholds: np.ndarray
-) -> list[str]:
-    """A note on where the intervals rest on a handful of rows."""
-    count = min(
-        round(_FEW_TREATED * len(rows) / np.count_nonzero(np.bincount(rows))), len(rows)
-    )
-    limit = np.partition(risk, -count)[-count]
-    if thresholds.max() <= limit:
-        return []
-    return [
-        f"Above a threshold of {limit:.2g}, {model} treats fewer than {_FEW_TREATED} "
-        "rows, and its intervals are too narrow."
-    ]
+    return [unequal_folds_pooled(fix)]

@@ -13,6 +13,7 @@ from .._predictions._holder import Predictions
 from ..plot._confusion import ConfusionMatricesDisplay
 from ..plot._residuals import ResidualsDisplay
 from ..plot._roc import PrecisionRecallSpreadDisplay, RocSpreadDisplay
+from ..plot._thresholds import ClassScoresDisplay
 from . import (
     _calibration,
     _compare,
@@ -27,12 +28,15 @@ from . import (
     _subgroups,
     _summary,
     _threshold,
+    _threshold_curve,
+    _tune_threshold,
 )
 from ._calibration import CalibrationResult
 from ._decision_curve import DecisionCurveResult
 from ._instability import InstabilityResult
 from ._subgroups_result import SubgroupResult
 from ._summary_result import SummaryResult
+from ._threshold_curve import ThresholdCurveResult
 
 
 class Evaluation:
@@ -260,19 +264,22 @@ class Evaluation:
         )
         return Evaluation(runs)
 
-    def at_threshold(self, threshold: float, *, pos_label: Any = None) -> "Evaluation":
+    def at_threshold(
+        self, threshold: float | Mapping[str, float], *, pos_label: Any = None
+    ) -> "Evaluation":
         """Return an evaluation whose labels are positive where risk >= `threshold`.
 
         Its :meth:`summary` gives the sensitivity, specificity, PPV, NPV and net benefit
         there, and ``scoring="net_benefit"`` takes this threshold. Nothing is refitted.
 
-        Choose the threshold beforehand. One that is tuned on these predictions flatters
-        them: tune it in the model, with `TunedThresholdClassifierCV`.
+        This is for a threshold that was fixed beforehand. To choose one on these
+        predictions, use :meth:`tune_threshold`, which allows for the choice.
 
         Parameters
         ----------
-        threshold : float
-            A risk of the positive class, strictly between 0 and 1.
+        threshold : float or dict of str to float
+            A risk of the positive class, strictly between 0 and 1. A dict gives each
+            model its own, which applies to its scores if it has no probabilities.
         pos_label : int, float, bool or str, default=None
             The class whose risk is meant; by default the evaluation's positive class.
 
@@ -282,6 +289,85 @@ class Evaluation:
         """
         return Evaluation(
             _threshold.at_threshold(self._runs.about_class(pos_label), threshold)
+        )
+
+    def tune_threshold(
+        self,
+        scoring: Any,
+        *,
+        at_least: Mapping[str, float] | None = None,
+        pos_label: Any = None,
+    ) -> "Evaluation":
+        """Choose each model's threshold, and return an evaluation that allows for it.
+
+        Each row is labelled by a threshold that was chosen without that row or its
+        group and, over time, on earlier rows only. So no estimate or test on the result
+        is flattered by the choice. :attr:`thresholds` gives the ones to deploy.
+        Nothing is refitted. See :ref:`thresholds`.
+
+        Parameters
+        ----------
+        scoring : str or scorer
+            The metric of labels to make best, such as ``"f1"``, ``"recall"`` or
+            ``metrics.get_scorer("cost", false_positive=1, false_negative=10)``. It
+            becomes the new evaluation's default metric.
+        at_least : dict of str to float, default=None
+            Constraints, such as ``{"precision": 0.8}``. If no threshold meets them, a
+            `ValueError` gives the best that can be reached.
+        pos_label : int, float, bool or str, default=None
+            The positive class; by default the evaluation's.
+
+        Returns
+        -------
+        Evaluation
+        """
+        runs = self._runs.about_class(pos_label)
+        return Evaluation(_tune_threshold.tune_threshold(runs, scoring, at_least))
+
+    @property
+    def thresholds(self) -> dict[str, float] | None:
+        """Each model's threshold; None if the labels are the models' own.
+
+        After :meth:`tune_threshold` these were chosen on all rows, and are the ones to
+        pass to :class:`~sklearn.model_selection.FixedThresholdClassifier`.
+        """
+        return None if self._runs.rule is None else dict(self._runs.rule.thresholds)
+
+    def threshold_curve(
+        self,
+        scoring: Any = None,
+        *,
+        model: str | None = None,
+        thresholds: Any = None,
+        pos_label: Any = None,
+        confidence_level: float = 0.95,
+    ) -> ThresholdCurveResult:
+        """Estimate metrics of one model's labels at many thresholds, with intervals.
+
+        Parameters
+        ----------
+        scoring : str, scorer, list, dict or None, default=None
+            Metrics of labels. None is the sensitivity, specificity and PPV, and any
+            that the threshold was tuned for.
+        model : str, default=None
+            The model's name; None is the only one.
+        thresholds : array-like of shape (n_thresholds,), default=None
+            Probabilities, or scores if the model has none. By default up to 100 round
+            numbers across their range.
+        pos_label : int, float, bool or str, default=None
+            The positive class; by default the evaluation's.
+        confidence_level : float, default=0.95
+            The level of the intervals.
+
+        Returns
+        -------
+        ThresholdCurveResult
+        """
+        runs = self._runs.about_class(pos_label)
+        return _warned(
+            _threshold_curve.threshold_curve(
+                runs, scoring, model, thresholds, confidence_level
+            )
         )
 
     def estimate(
@@ -319,7 +405,6 @@ class Evaluation:
         ErrorEstimateResult
         """
         return self._noted(
-            scoring,
             _estimate.estimate(
                 self._runs,
                 scoring,
@@ -400,7 +485,6 @@ class Evaluation:
         PairedTestResult
         """
         return self._noted(
-            scoring,
             _compare.compare(
                 self._runs,
                 a,
@@ -444,7 +528,6 @@ class Evaluation:
         ModelComparisonResult
         """
         return self._noted(
-            scoring,
             _compare.compare_all(
                 self._runs,
                 scoring,
@@ -557,7 +640,6 @@ class Evaluation:
         SubgroupResult
         """
         return self._noted(
-            scoring,
             _subgroups.by(
                 self._runs, subgroups, scoring, model, estimand, confidence_level
             ),
@@ -656,6 +738,29 @@ class Evaluation:
         """
         return _plot.plot_confusion_matrix(self._runs, ax, model, normalize)
 
+    def plot_confidence(
+        self, ax: Any = None, *, model: str | None = None, pos_label: Any = None
+    ) -> ClassScoresDisplay:
+        """Draw the scores of each class's rows, with the threshold, for each model.
+
+        With more than two classes and no `pos_label`, each row's score is that of its
+        own class.
+
+        Parameters
+        ----------
+        ax : sequence of matplotlib.axes.Axes, default=None
+            Where to draw, one for each model; a new figure by default.
+        model : str, default=None
+            The one model to draw; by default all that have probabilities or scores.
+        pos_label : int, float, bool or str, default=None
+            The class whose scores are drawn; by default the positive one.
+
+        Returns
+        -------
+        ClassScoresDisplay
+        """
+        return _plot.plot_confidence(self._runs.about_class(pos_label), ax, model)
+
     def plot_residuals(
         self, ax: Any = None, *, model: str | None = None, kind: str = "both"
     ) -> ResidualsDisplay:
@@ -691,8 +796,8 @@ class Evaluation:
     def _repr_html_(self) -> str:
         return self._overview._repr_html_()
 
-    def _noted(self, scoring: Any, result: Any) -> Any:
-        return _warned(_threshold.with_threshold_note(result, self._runs, scoring))
+    def _noted(self, result: Any) -> Any:
+        return _warned(_threshold.with_threshold_note(result, self._runs))
 
     @cached_property
     def _overview(self) -> Any:

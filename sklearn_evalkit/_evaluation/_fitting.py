@@ -118,7 +118,12 @@ def add_models(
             "names, types or index, so the results could not be paired. Pass the same "
             "X, and choose or derive columns inside a pipeline."
         )
-    for model in models if runs.threshold is not None else ():
+    if runs.rule is not None and runs.rule.risk is None:
+        raise ValueError(
+            "Each model here has its own threshold, and a new one would have none. Add "
+            "models first, then call tune_threshold or at_threshold."
+        )
+    for model in models if runs.rule is not None else ():
         if not has_method(model.estimator, "predict_proba"):
             raise ValueError(
                 f"The threshold needs probabilities, and {model.name!r} has none. Add "
@@ -133,7 +138,7 @@ def add_models(
         full={k: r.replace(data=data) for k, r in runs.full.items()} | full,
         features=features,
     )
-    return more if runs.threshold is None else at_threshold(more, runs.threshold)
+    return more if runs.rule is None else at_threshold(more, runs.rule.risk)
 
 
 def _require_same(name: str, given: np.ndarray, stored: np.ndarray | None) -> None:

@@ -138,7 +138,7 @@ def instability(
     name = runs.pick(model)
     level = check_fraction("confidence_level", confidence_level)
     if threshold is None:
-        threshold = 0.5 if runs.threshold is None else runs.threshold
+        threshold = 0.5 if runs.rule is None else runs.rule.thresholds[runs.pick(model)]
     threshold = _risk.check_threshold(threshold)
     if name not in runs.full:
         fix = "Pass cv=Bootstrap(stratify=False) to evaluate."

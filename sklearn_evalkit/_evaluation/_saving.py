@@ -5,7 +5,8 @@ where it is absent, only if an older release gets right numbers without it. Any 
 change raises `VERSION`, and keeps the reading of the earlier ones.
 
 Version 2 adds each record's training sample, the digest of the pandas index, the names
-of the outputs, the levels of quantiles, and notes with their severity.
+of the outputs, the levels of quantiles, tuned thresholds, and notes
+with their severity.
 """
 
 from typing import Any
@@ -20,14 +21,15 @@ from .._predictions import (
     store_record,
     write_archive,
 )
+from .._predictions._decision_rule import DecisionRule, restore_rule, store_rule
 from .._predictions._holder import Predictions
-from .._predictions._saving import NUMBER, require, restore_fields, store_fields
+from .._predictions._saving import Field, require, restore_fields, store_fields
 from .._splits import resubstitution_plan
 
 KIND, VERSION = "sklearn-evalkit Evaluation", 2
 
 # The optional attributes of `Predictions`. A file that lacks one gets its default.
-_FIELDS = {"threshold": NUMBER}
+_FIELDS = {"rule": Field(store_rule, restore_rule)}
 
 
 def save(runs: Predictions, path: Any) -> None:
@@ -64,6 +66,13 @@ def _restore(stored: dict[str, Any]) -> Predictions:
     for name, model in models.items():
         full = model["full"]
         require(full is None or full["name"] == name, "the name of a fit on all rows")
+    fields = restore_fields(stored, _FIELDS)
+    if (risk := stored.get("threshold")) is not None:  # version 1
+        fields["rule"] = DecisionRule(thresholds=dict.fromkeys(models, risk), risk=risk)
+    if "rule" in fields:
+        require(
+            fields["rule"].thresholds.keys() <= models.keys(), "a threshold's model"
+        )
     all_rows = resubstitution_plan(data)
     return Predictions(
         records={k: restore_record(m["record"], data, plan) for k, m in models.items()},
@@ -75,5 +84,5 @@ def _restore(stored: dict[str, Any]) -> Predictions:
         readings={k: m["reading"] for k, m in models.items() if m["reading"]},
         seed=int(stored["seed"]),
         features=stored["features_digest"],
-        **restore_fields(stored, _FIELDS),
+        **fields,
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._estimation import ErrorEstimateResult
 from .._notes import Note, gather_notes
+from .._notes.thresholds import metric_options
 from .._predictions._holder import Predictions
 from .._splits import named_times
 from .._utils._result import Result, format_count
@@ -16,7 +17,7 @@ from .._utils._validation import check_fraction
 from .._utils._warnings import capture_warnings
 from ._estimate import estimate_metric
 from ._summary_result import SummaryResult
-from ._threshold import describe_threshold, net_benefit_notes
+from ._threshold import describe_threshold, threshold_facts
 
 
 def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
@@ -33,9 +34,11 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
             for metric in metrics[name]
         }
         notes = []
-    thresholds = net_benefit_notes(runs, scoring)
-    notes += thresholds
     columns = {name: cell for (_, name), cell in cells.items()}
+    options_shown = [
+        metric_options(k, c._options) for k, c in columns.items() if c._options
+    ]
+    notes += [*options_shown, *(runs.rule.notes if runs.rule else ())]
     names = list(columns)
     values = np.full((len(runs.models), len(names), 3), np.nan)
     for (model, name), cell in cells.items():
@@ -57,8 +60,8 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
         description=_description(columns),
         about=runs.about,
         notes=(*notes, *failures, *_notes_of_cells(cells, failures)),
-        _context=tuple(_context(runs, columns.values())),
-        _conditions=(*_conditions(runs, columns.values()), *thresholds),
+        _context=(*_context(runs, columns.values()), *_constraint_facts(runs, cells)),
+        _conditions=(*_conditions(runs, columns.values()), *options_shown),
     )
 
 
@@ -100,8 +103,21 @@ def _context(
         readings = [runs.readings[runs.models[0]]]
     if readings:
         facts.append(("read as", "; ".join(readings)))
-    if runs.threshold is not None:
-        facts.append(("labels", f"positive where risk >= {runs.threshold:g}"))
+    return facts + threshold_facts(runs)
+
+
+def _constraint_facts(runs: Predictions, cells: "_Cells") -> list[tuple[str, str]]:
+    """How well a tuned threshold's constraints hold on held-out rows."""
+    facts = []
+    for name, value in runs.rule.at_least.items() if runs.rule else ():
+        reached = [
+            f"{model} {cell.estimate:.3g}"
+            for (model, own), cell in cells.items()
+            if own == name
+        ]
+        if reached:
+            text = f"{name} >= {value:g}; on held-out rows: {', '.join(reached)}"
+            facts.append(("constraint", text))
     return facts
 
 
@@ -127,8 +143,8 @@ _Cells = dict[tuple[str, str], ErrorEstimateResult]
 
 
 def _default_metrics(runs: Predictions) -> list[str]:
-    if runs.threshold is not None:
-        return ["sensitivity", "specificity", "ppv", "npv", "net_benefit"]
+    if runs.rule is not None:
+        return runs.rule.summary_metrics
     runs.data.kind.require_default_metric()
     return list(runs.data.kind.summary_metrics)
 

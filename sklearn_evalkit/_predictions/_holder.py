@@ -9,8 +9,8 @@ import numpy as np
 from .._notes import Note, merge_notes
 from .._splits import Dataset, Plan
 from .._utils._validation import check_option
-from ..metrics import get_scorer
 from ..stats._labels import positive_class
+from ._decision_rule import DecisionRule
 from ._functions import with_scorers
 from ._metric import Metric
 from ._own_score import name_scorers
@@ -32,6 +32,7 @@ class Predictions:
     question. `full` holds each model's fit on all rows, which a bootstrap needs, and
     `extra` its fits on the further splits that some named methods add. `readings` says
     how given predictions were read. `features` is a digest of X, where X was seen.
+    `rule` is set where the labels come from a threshold, and not from the models.
     """
 
     records: Mapping[str, PredictionRecord]
@@ -40,7 +41,7 @@ class Predictions:
     seed: int
     readings: Mapping[str, str] = field(default_factory=dict)
     features: str | None = None
-    threshold: float | None = None
+    rule: DecisionRule | None = None
 
     def __post_init__(self) -> None:
         for record in self.all_records:
@@ -170,13 +171,15 @@ class Predictions:
         """The metrics of `scoring` for one model, where None is the default one."""
         data = self.data
         held = {name for record in self.records.values() for name in record.responses}
+        if scoring is None and self.rule is not None:
+            scoring = self.rule.objective
         if scoring is None:
             scoring = data.kind.require_default_metric()
         scoring = with_scorers(scoring, data, held)
         bound = []
         for name, entry in name_scorers(scoring).items():
-            if self.threshold is not None and entry == "net_benefit":
-                entry = get_scorer(entry, threshold=self.threshold)
+            if self.rule is not None and isinstance(entry, str):
+                name, entry = name or entry, self.rule.scorer_for(entry)
             metrics = self.record(model).bind(entry if name is None else {name: entry})
             bound += [metric.as_reported() for metric in metrics]
         n_present = (

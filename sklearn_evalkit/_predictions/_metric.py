@@ -55,7 +55,7 @@ class Metric:
     estimand: str = "auto"
     takes_weights: bool = True
     hides_a_loss: bool = False
-    options: dict[str, Any] = field(default_factory=dict)
+    options: str = ""
     params: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -71,6 +71,7 @@ class Metric:
             "greater_is_better": self.greater_is_better,
             "pos_label": self.pos_label,
             "target": self.target,
+            "_options": self.options,
         }
 
     def as_reported(self) -> "Metric":

@@ -341,16 +341,15 @@ def _allow_for_empty_classes(
     return replace(metric, scorer=scorer_of(parts._replace(options=options)))
 
 
-def _shown_options(parts: ScorerParts, declared: Declaration) -> dict[str, Any]:
+def _shown_options(parts: ScorerParts, declared: Declaration) -> str:
     """The values, given or default, of the options that a reader needs to see."""
     if not declared.shown_options:
-        return {}
-    defaults = _parameters(parts.function)
-    values = {
-        name: parts.options.get(name, defaults[name].default)
-        for name in declared.shown_options
-    }
-    return {name: value for name, value in values.items() if value is not None}
+        return ""
+    defaults = {name: p.default for name, p in _parameters(parts.function).items()}
+    values = {name: (defaults | parts.options)[name] for name in declared.shown_options}
+    return ", ".join(
+        f"{k}={value:g}" for k, value in values.items() if value is not None
+    )
 
 
 def _parameters(function: Callable[..., Any]) -> Any:

@@ -197,11 +197,12 @@ class MetricResult(Result):
     greater_is_better: bool | None
     pos_label: Any = None
     target: float | None = None
+    _options: str = ""
 
     @property
     def _metric_label(self) -> str:
-        direction = self.greater_is_better
-        return format_metric(self.metric, direction, self.pos_label, self.target)
+        name = f"{self.metric} for {self._options}" if self._options else self.metric
+        return format_metric(name, self.greater_is_better, self.pos_label, self.target)
 
 
 def _wrap(label: str, text: str) -> str:

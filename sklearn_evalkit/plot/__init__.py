@@ -23,6 +23,7 @@ from ._selection import SelectionDisplay
 from ._simplex import SimplexDisplay
 from ._subgroups import SubgroupDisplay
 from ._summary import SummaryDisplay
+from ._thresholds import ClassScoresDisplay, ThresholdCurveDisplay
 
 __all__ = [
     "AuditDisplay",
@@ -30,6 +31,7 @@ __all__ = [
     "BiasVarianceDisplay",
     "CalibrationCurveDisplay",
     "ChanceDisplay",
+    "ClassScoresDisplay",
     "ConfidenceDisplay",
     "ConfusionMatricesDisplay",
     "CriticalDifferenceDisplay",
@@ -50,4 +52,5 @@ __all__ = [
     "SimplexDisplay",
     "SubgroupDisplay",
     "SummaryDisplay",
+    "ThresholdCurveDisplay",
 ]

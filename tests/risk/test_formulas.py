@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import expit, logit
 
+from sklearn_evalkit import Evaluation
 from sklearn_evalkit.stats import _risk as formulas
 from sklearn_evalkit.stats import validation_size
 from tests.reference import load_csv, load_json
@@ -128,14 +129,13 @@ def test_net_benefit_is_that_of_dcurves_in_any_order_of_thresholds(model):
     expected = REFERENCE["net_benefit"] | REFERENCE["net_benefit_derived"]
     order = [3, 0, 4, 1, 1, 2]
     thresholds, risk = np.take(expected["thresholds"], order), ROWS[f"risk_{model}"]
-    benefit, variance = formulas.net_benefit_curve(EVENT, risk, ONES, thresholds)
-    everyone = formulas.net_benefit_curve(EVENT, ONES, ONES, thresholds)[0]
-    avoided = formulas.interventions_avoided(benefit, everyone, thresholds)
+    runs = Evaluation.from_predictions(EVENT, {"m": risk})
+    curve = runs.decision_curve(thresholds)
+    benefit = curve.net_benefit[0]
     found = {
         f"net_benefit_{model}": benefit,
-        f"net_benefit_se_{model}": np.sqrt(variance / 599),
-        f"interventions_avoided_{model}": avoided,
-        "net_benefit_all": everyone,
+        f"interventions_avoided_{model}": curve.interventions_avoided[0],
+        "net_benefit_all": curve.treat_all,
     }
     for name, values in found.items():
         assert values == approx(np.take(expected[name], order)), name

@@ -25,7 +25,7 @@ from ._net_benefit import (
     benefit_terms,
     interventions_avoided,
     lowest_treated,
-    net_benefit_curve,
+    net_benefit_of_counts,
 )
 from ._pooling import RandomEffects, pool_random_effects
 from ._size import ValidationSizeResult, validation_size
@@ -53,7 +53,7 @@ __all__ = [
     "lowest_treated",
     "mean_curve",
     "mean_error",
-    "net_benefit_curve",
+    "net_benefit_of_counts",
     "observed_over_expected",
     "pool_random_effects",
     "prediction_spread",

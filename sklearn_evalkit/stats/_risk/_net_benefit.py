@@ -20,28 +20,10 @@ def benefit_terms(event: NDArray, treated: NDArray, threshold: float) -> NDArray
     return treated * np.where(event, 1.0, -threshold / (1 - threshold))
 
 
-def treated_shares(
-    event: NDArray, risk: NDArray, weights: NDArray, thresholds: NDArray
-) -> NDArray:
-    """The shares of false and of true positives among all rows (2 x thresholds).
-
-    Only the thresholds are sorted; each row is then placed among them once.
-    """
-    distinct, places = np.unique(lowest_treated(thresholds), return_inverse=True)
-    reached, size = np.searchsorted(distinct, risk, side="right"), len(distinct) + 1
-    counts = np.bincount(reached + size * event, weights, 2 * size).reshape(2, size)
-    at_least = np.cumsum(counts[:, ::-1], axis=1)[:, ::-1]
-    return at_least[:, 1:][:, places] / weights.sum()
-
-
-def net_benefit_curve(
-    event: NDArray, risk: NDArray, weights: NDArray, thresholds: NDArray
-) -> tuple[NDArray, NDArray]:
-    """The net benefit at each threshold, and the variance of its rows' terms."""
-    false, true = treated_shares(event, risk, weights, thresholds)
-    odds = thresholds / (1 - thresholds)
-    benefit = true - odds * false
-    return benefit, np.maximum(true + odds**2 * false - benefit**2, 0)
+def net_benefit_of_counts(counts: NDArray, thresholds: NDArray) -> NDArray:
+    """The net benefit from TN, FP, FN and TP, of shape (..., n_thresholds, 4)."""
+    gain = counts[..., 3] - counts[..., 1] * thresholds / (1 - thresholds)
+    return gain / counts.sum(axis=-1)
 
 
 def interventions_avoided(
