@@ -12,7 +12,7 @@ from .._notes import gather_notes
 from .._notes.thresholds import unequal_folds_pooled
 from .._predictions import Metric
 from .._predictions._holder import Predictions
-from .._uncertainty import should_pool, with_estimand
+from .._uncertainty import should_pool
 from .._utils._result import Result, format_level, format_number
 from .._utils._validation import check_fraction
 from ..metrics import get_scorer
@@ -242,7 +242,4 @@ def _pooling_notes(runs: Predictions, metric: Metric, estimand: str) -> list[str
     sizes = np.bincount(plan.split_of_row, weights)
     if np.ptp(sizes) <= 1.001 * sizes.sum() / len(plan.test_rows):  # by one row
         return []
-    fix = "method=CVMethod(pooled=True)"
-    if should_pool(plan, with_estimand(metric, "rows")):
-        fix = 'estimand="rows"'
-    return [unequal_folds_pooled(fix)]
+    return [unequal_folds_pooled()]

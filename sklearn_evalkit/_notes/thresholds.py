@@ -1,7 +1,5 @@
 """Notes on thresholds, and on the options of metrics."""
 
-from typing import Any
-
 from .._utils._result import format_count
 from ._note import info
 
@@ -33,8 +31,9 @@ def constraint_missed_in_folds(constraint: str, n_missed: int, n_folds: int) -> 
 
 
 @info
-def unequal_folds_pooled(fix: Any) -> str:
+def unequal_folds_pooled() -> str:
     return (
         "The folds differ in size, and are pooled here. After at_threshold each fold "
-        f"counts equally, so the net benefit differs unless you pass {fix}."
+        "counts equally, so the net benefit differs unless you pass "
+        "method=CVMethod(pooled=True)."
     )

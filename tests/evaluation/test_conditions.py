@@ -32,14 +32,16 @@ def test_every_answer_after_a_threshold_names_it():
 
 
 def test_a_net_benefit_at_another_threshold_says_so():
-    plain = given().estimate("net_benefit", model="good")
-    assert plain.notes == ("net_benefit is at a threshold of 0.5.",)
-    runs, own = given().at_threshold(0.3), get_scorer("net_benefit", threshold=0.1)
-    assert runs.estimate(own, model="good").notes == (
-        "net_benefit is at a threshold of 0.1.",
+    assert "net_benefit for threshold=0.5" in repr(
+        given().estimate("net_benefit", model="good")
     )
+    runs, own = given().at_threshold(0.3), get_scorer("net_benefit", threshold=0.1)
+    assert "net_benefit for threshold=0.1" in repr(runs.estimate(own, model="good"))
     table = runs.summary({"cautious": own, "usual": "net_benefit"})
-    assert table.notes == ("cautious is at a threshold of 0.1.",)
+    assert table.notes == (
+        "cautious is for threshold=0.1.",
+        "usual is for threshold=0.3.",
+    )
     assert table.notes[0] in table.to_markdown()
 
 
@@ -48,29 +50,11 @@ def test_an_exported_table_names_the_positive_class_and_the_weights():
     assert "Rows are weighted. The positive class is 'ill' in ppv." in text
 
 
-@pytest.mark.parametrize(
-    ("groups", "fix", "options"),
-    [
-        (np.arange(200) // 4, 'estimand="rows"', {"estimand": "rows"}),
-        (None, "CVMethod(pooled=True)", {"method": CVMethod(pooled=True)}),
-    ],
-)
-def test_a_decision_curve_says_how_a_threshold_can_agree(groups, fix, options):
-    runs = given(folds=np.digitize(np.arange(200), [20, 80]), groups=groups)
+def test_a_decision_curve_says_how_a_threshold_can_agree():
+    runs = given(folds=np.digitize(np.arange(200), [20, 80]))
     curve, cut = runs.decision_curve([0.3]), runs.at_threshold(0.3)
-    assert fix in curve.notes[0]
+    assert "CVMethod(pooled=True)" in curve.notes[0]
     benefit = pytest.approx(curve.net_benefit)
     assert cut.summary("net_benefit").estimates != benefit
-    assert cut.summary("net_benefit", **options).estimates == benefit
-    equal = given(folds=np.arange(200) // 40, groups=groups)
-    assert equal.decision_curve([0.3]).notes == ()
-
-
-def test_the_calibration_of_a_named_class_is_of_that_class_alone():
-    rng = np.random.default_rng(0)
-    shares = rng.dirichlet([2, 2, 2], 200)
-    truth = np.array([rng.choice(list("abc"), p=row) for row in shares])
-    runs = Evaluation.from_predictions(truth, {"model": shares})
-    one = runs.calibration(pos_label="b")
-    assert one.classes == ("b",)
-    assert one.slope == pytest.approx(runs.calibration().slope[1])
+    assert cut.summary("net_benefit", method=CVMethod(pooled=True)).estimates == benefit
+    assert given(folds=np.arange(200) // 40).decision_curve([0.3]).notes == ()

@@ -127,7 +127,7 @@ def test_probabilities_and_scores_are_tuned_compared_saved_and_deployed(cv, tmp_
     runs = ek.evaluate(models, X, y, cv=cv, pos_label="ill", random_state=0)
     tuned = runs.tune_threshold(COST)
     assert runs.thresholds is None
-    assert tuned.estimate(model="svm").metric == "cost"
+    assert tuned.estimate(model="svm", interval=None).metric == "cost"
     tuned.save(tmp_path / "tuned")
     loaded = ek.Evaluation.load(tmp_path / "tuned")
     assert (loaded.thresholds, repr(loaded)) == (tuned.thresholds, repr(tuned))

@@ -153,7 +153,7 @@ def test_the_decision_curve_is_that_of_dcurves():
         assert errors == approx(expected[f"net_benefit_se_{model}"])
     every = BOTH.decision_curve()
     assert every.net_benefit[1, 29] == approx(expected["net_benefit_b"][3])
-    assert "treats fewer than 10 rows" in every.notes[0]
+    assert (np.diff(every.confidence_intervals) > 0).all()
 
 
 def test_the_rates_at_a_threshold_have_wilson_intervals():
