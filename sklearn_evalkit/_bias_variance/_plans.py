@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._data._times import holds_dates
 from .._data._units import Units
 from .._splits import (
     OTHER,
@@ -25,6 +26,13 @@ _USE_THE_DEFAULT = "Use cv=None, or a splitter that tests each row many times."
 
 def draw_plan(cv: Any, data: Dataset, seed: int) -> Plan:
     """A plan that tests on the data itself."""
+    if cv is None and holds_dates(data.groups):
+        raise ValueError(
+            "groups holds dates, but bias and variance need training sets that are "
+            "drawn at random, which would train on the future. For a time series, use "
+            "learning_curve. If the dates only label independent batches, pass "
+            "cv=DisjointPairsCV()."
+        )
     plan = make_plan(data, DisjointPairsCV() if cv is None else cv, seed)
     n_once = np.count_nonzero(np.bincount(plan.test_rows) == 1)
     if n_once and plan.design.ordered:

@@ -18,6 +18,9 @@ from ._runs import Layout, average_runs, check_runs, number_keys
 from ._score_columns import is_margin, note_kept
 from ._table import ScoreTable
 
+# Separators, emphasis, HTML and terminal colours, which make no different name.
+_DECORATION = re.compile(r"\x1b\[[\d;]*m|</?\w+>|&nbsp;|[\0* _-]")
+
 
 def assemble(roles: Roles, decimal: str | None) -> ScoreTable:
     """Build the table, with notes on all that was assumed."""
@@ -182,7 +185,7 @@ def _check_spelling(
     spellings: dict[str, str] = {}
     for name in met:
         plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-        first = spellings.setdefault(re.sub("[ _-]", "", plain), name)
+        first = spellings.setdefault(_DECORATION.sub("", plain), name)
         if met[first].isdisjoint(met[name]):
             raise roles.grid.error(
                 rows[names.index(name)],

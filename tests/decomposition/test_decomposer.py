@@ -510,3 +510,10 @@ def test_a_checkpoint_resumes_without_fitting(tmp_path, monkeypatch, extra):
     first = terms(tree, options=options, **extra)
     monkeypatch.setattr(DecisionTreeClassifier, "_fit", None)
     assert fit(tree, options=options, **extra).result_.terms == first
+
+
+def test_dates_are_split_at_random_only_on_request():
+    dates = np.datetime64("2020-01-01") + np.arange(60) // 2
+    with pytest.raises(ValueError, match=r"dates.*cv=DisjointPairsCV"):
+        fit(GaussianNB(), cv=None, groups=dates)
+    assert fit(GaussianNB(), groups=dates).result_.n_fits == 8
