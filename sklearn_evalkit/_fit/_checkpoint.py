@@ -112,6 +112,8 @@ class Checkpoint:
             self.splits_key(job),
             (sklearn.clone(model.estimator), model.fit_params),
             (name_scorers(scoring), [metric.params for metric in model.metrics]),
+            # Left out when None, as it is from the keys of version 0.1.0.
+            *([] if job.data.pos_label is None else [job.data.pos_label]),
             version=self._digest_version,
         )
 

@@ -119,7 +119,8 @@ def no_test_within_dataset(reason: str) -> str:
 
 
 @info
-def score_is_not_a_mean(how: str) -> str:
+def score_is_not_a_mean(pooled: bool) -> str:
+    how = "pools the splits' predictions" if pooled else "is averaged over the rows"
     return f"The score {how}, so it is not the mean of split_scores."
 
 

@@ -20,7 +20,7 @@ from .._predictions import PredictionRecord, require_poolable
 from .._splits import AutoFolds, make_plan, require_scorable_splits
 from .._utils._validation import check_fraction, check_named, check_option
 from ._cells import score_cell
-from ._rows import Row, judge_row
+from ._rows import Row, compare_on_dataset
 from ._saved_cells import SavedCells
 from ._summary import summarize
 
@@ -37,12 +37,14 @@ class Benchmark(Evaluator):
     estimators : dict of str to estimator
         The models by name: all classifiers or all regressors. They are cloned.
     cv : int, splitter, iterable of (train, test) indices or None, default=None
-        The splits of every data set. None is 10 repeats of 10 folds, stratified for
-        classifiers and keeping groups whole. The test on each data set is
-        :class:`ModelComparison`'s default; splits that it refuses are only scored and
-        ranked.
+        The splits of every data set. None is 10 repeats of 10 folds, whatever the size
+        of the data set. They are stratified for classifiers, and do not split groups.
+        Each data set gets :class:`ModelComparison`'s default test, if that test accepts
+        the splits.
     scoring : str, callable, list, dict or None, default=None
         The metric, or several. None is the estimators' own `score`.
+    pos_label : int, float, bool or str, default=None
+        The positive class, for metrics such as precision. Every data set must have it.
     control : str, default=None
         The name of a model, chosen beforehand, to compare all others with.
     alpha : float, default=0.05
@@ -104,6 +106,7 @@ class Benchmark(Evaluator):
         *,
         cv: Any = None,
         scoring: Any = None,
+        pos_label: Any = None,
         control: str | None = None,
         alpha: float = 0.05,
         checkpoint: str | os.PathLike | None = None,
@@ -116,6 +119,7 @@ class Benchmark(Evaluator):
         self.estimators = estimators
         self.cv = cv
         self.scoring = scoring
+        self.pos_label = pos_label
         self.control = control
         self.alpha = alpha
         self.checkpoint = checkpoint
@@ -165,10 +169,12 @@ class Benchmark(Evaluator):
         # A data set's predictions are kept only until its last model is done.
         kept: dict[str, dict[str, PredictionRecord]] = {name: {} for name in grid}
 
-        def judge(name: str) -> list[Row]:
+        def compare(name: str) -> list[Row]:
             own, records = {m: cells[name, m] for m in models}, kept.pop(name)
             indices = range(len(metrics))
-            return [judge_row(grid[name], own, records, i, alpha) for i in indices]
+            return [
+                compare_on_dataset(grid[name], own, records, i, alpha) for i in indices
+            ]
 
         rows = {}
         records = iter_records(
@@ -181,8 +187,8 @@ class Benchmark(Evaluator):
                 if saved:
                     saved.save(place, cells[place])
                 if all((name, other) in cells for other in models):
-                    rows[name] = judge(name)
-        rows |= {name: judge(name) for name in list(kept)}
+                    rows[name] = compare(name)
+        rows |= {name: compare(name) for name in list(kept)}
 
         results = summarize(
             cells,
@@ -203,7 +209,9 @@ class Benchmark(Evaluator):
     def _make_jobs(self, name: str, source: Any, cv: Any, run_seed: int) -> list[Job]:
         arguments = _load(source)
         labelled = {f"{m!r} on {name!r}": e for m, e in self.estimators.items()}
-        data, models = prepare(labelled, scoring=self.scoring, **arguments)
+        data, models = prepare(
+            labelled, scoring=self.scoring, pos_label=self.pos_label, **arguments
+        )
         metrics = [metric for model in models for metric in model.metrics]
         # By name and not by position, so that other data sets can come and go.
         entropy = [run_seed, zlib.crc32(name.encode(errors="replace"))]
@@ -217,7 +225,7 @@ class Benchmark(Evaluator):
                 require_poolable(plan, metric)
         else:
             require_scorable_splits(plan, data, metrics)
-        return [Job(data, model, plan, seed) for model in models]
+        return [Job(data, model, plan, seed, training_sample=True) for model in models]
 
 
 @contextmanager

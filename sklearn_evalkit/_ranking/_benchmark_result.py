@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._notes import merge_notes
 from .._tables import PaperTable, ScoreTable
 from .._utils._result import MetricResult, format_count
 from ..plot._critical_difference import CriticalDifferenceDisplay
@@ -27,9 +28,9 @@ class BenchmarkResult(MetricResult):
     target : float or None
         The value at which the metric is best, if it has no direction.
     table : ScoreTable
-        The mean over the splits, with their standard deviation as the spread and their
-        scores as the runs. Where :class:`ModelComparison` pools the predictions, as for
-        leave-one-out or for R² on the default splits, so does the table.
+        The scores, averaged over the splits as :class:`ModelComparison` averages them,
+        so a ratio such as R² is pooled. The spreads are the standard deviations of the
+        split scores, and the runs are the split scores themselves.
     ranking : RankingResult or None
         :func:`rank_models` on `table`; with the Skillings-Mack test if cells are
         missing, and without the models that have no score at all. None if the table
@@ -38,8 +39,7 @@ class BenchmarkResult(MetricResult):
         The scores on each data set. NaN marks a failed cell, or a fold that is too
         small for a metric which is pooled.
     fit_times : ndarray of shape (n_datasets, n_models)
-        The mean seconds of the fits that were really made; NaN if a shortcut spared
-        them all.
+        The mean time of a fit, in seconds; NaN if a shortcut replaced every fit.
     pvalues : ndarray of shape (n_datasets, n_models, n_models)
         :class:`ModelComparison`'s default test of each pair on each data set; NaN where
         there is none. They describe single cells, and are not adjusted for multiple
@@ -106,7 +106,9 @@ class BenchmarkResult(MetricResult):
         CriticalDifferenceDisplay
         """
         if self.ranking is None:
-            raise ValueError(f"Nothing to draw. {self.notes[-1]}")
+            codes = ("no_ranking", "models_not_ranked")
+            causes = (note for note in merge_notes(self.notes) if note.code in codes)
+            raise ValueError(f"Nothing to draw. {' '.join(causes)}")
         return self.ranking.plot(ax)
 
     def to_latex(self, *, digits: int | None = None) -> str:

@@ -3,13 +3,14 @@
 import math
 import traceback
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
 from .._predictions import Metric, PredictionRecord
-from .._uncertainty import should_pool
+from .._uncertainty import HeldOutScore
 from .._utils._validation import warn
 from .._utils._warnings import capture_warnings
 
@@ -23,11 +24,11 @@ class Cell(NamedTuple):
 
 
 def score_cell(record: PredictionRecord, keep_going: bool) -> Cell:
-    # A mean over the splits that happened to work would not compare with the others.
+    # A mean over the splits that happened to work is not comparable to the others.
     if record.errors:
         return Cell(error=next(iter(record.errors.values())))
     try:
-        scores = np.array([_scores(record, metric) for metric in record.metrics])
+        scores = np.array([_split_scores(record, metric) for metric in record.metrics])
     except Exception as error:
         where = f"Scoring {record.name} failed."
         if not keep_going:
@@ -35,22 +36,20 @@ def score_cell(record: PredictionRecord, keep_going: bool) -> Cell:
             raise
         warn(f"{where} {error}", FitFailedWarning)
         return Cell(error=traceback.format_exc())
-    # A shortcut that serves several models may make no real fit of this one.
+    # A shortcut that serves several models may never really fit this one.
     timed = record.fit_times[~np.isnan(record.fit_times)]
     return Cell(scores.tolist(), float(timed.mean()) if len(timed) else math.nan)
 
 
-def _scores(record: PredictionRecord, metric: Metric) -> np.ndarray:
-    """A fold's score may be NaN only where the estimate pools the folds."""
+def _split_scores(record: PredictionRecord, metric: Metric) -> np.ndarray:
+    """Each split's score, which may be NaN only if the estimate pools the splits."""
+    average = HeldOutScore.of(record, metric)
     if record.plan.design.one_row_out:
-        scores = needed = record.pooled_scores(metric)
-    elif should_pool(record.plan, metric):
-        with capture_warnings():  # the estimate does not rest on single folds
-            scores = needed = record.split_scores(metric)
-        if not np.isfinite(scores).all():
-            needed = record.pooled_scores(metric)
-    else:
-        scores = needed = record.split_scores(metric)
-    if not np.isfinite(needed).all():
+        return np.array([average.value])
+    # A pooled estimate does not depend on single folds, so their warnings are dropped.
+    with capture_warnings() if average.pooled else nullcontext():
+        scores = average.plain_scores
+    is_finite = np.isfinite(scores)
+    if not is_finite.all() and not (average.pooled and math.isfinite(average.value)):
         raise ValueError("A score is NaN or infinite. Check the model and scoring.")
-    return np.where(np.isfinite(scores), scores, np.nan)
+    return np.where(is_finite, scores, np.nan)

@@ -30,8 +30,8 @@ Place = tuple[str, str]  # a data set's name and a model's
 class SavedCells:
     """The scores in a checkpoint.
 
-    A cell whose fits are there too is scored again from them. The others, which earlier
-    releases wrote, are `without_fits`.
+    A cell whose predictions are stored too is scored again from them. Cells that have
+    only scores, as in checkpoints from version 0.1.0, are in `without_fits`.
     """
 
     def __init__(
@@ -47,25 +47,31 @@ class SavedCells:
             for place, key in self.keys.items()
             if (saved := store.load(key) or self._under_first_key(jobs[place], scoring))
         }
-        bare = [p for p in self.found if not store.log_of(jobs[p]).path.exists()]
-        doubtful = [p for p in bare if needs_checking(jobs[p], name_scorers(scoring))]
-        # Leave-one-out has one pooled score, which no single split can bear out.
-        unknowable = [p for p in doubtful if jobs[p].plan.design.one_row_out]
-        if unknowable:
+        scores_only = [p for p in self.found if not store.log_of(jobs[p]).path.exists()]
+        to_verify = [
+            p for p in scores_only if needs_checking(jobs[p], name_scorers(scoring))
+        ]
+        # Leave-one-out has one pooled score, which one split cannot verify.
+        unverifiable = [p for p in to_verify if jobs[p].plan.design.one_row_out]
+        if unverifiable:
+            name = jobs[unverifiable[0]].model.name
             warn(
-                f"The checkpoint's score of {jobs[unknowable[0]].model.name} cannot be "
-                "checked by one fit, as it pools leave-one-out splits. Such cells are "
-                "recomputed, once.",
+                f"The checkpoint's score of {name} cannot be checked by one fit, as it "
+                "pools leave-one-out splits. Such cells are recomputed, once.",
                 UserWarning,
             )
         everything = list(jobs.values())
         stale = find_stale(store, everything, n_jobs)
-        stale += self._differing([p for p in doubtful if p not in unknowable], n_jobs)
+        stale += self._differing(
+            [p for p in to_verify if p not in unverifiable], n_jobs
+        )
         discarded = discard_stale(store, everything, stale)
-        for place in [p for p in self.found if jobs[p] in discarded or p in unknowable]:
+        for place in [
+            p for p in self.found if jobs[p] in discarded or p in unverifiable
+        ]:
             store.discard(self.keys[place])
             del self.found[place]
-        self.without_fits = {p: self.found[p] for p in bare if p in self.found}
+        self.without_fits = {p: self.found[p] for p in scores_only if p in self.found}
         self.n_resumed = len(self.without_fits)
 
     def _under_first_key(self, job: Job, scoring: Any) -> dict[str, Any] | None:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._notes import gather_notes, warn_of
+from .._notes import ranking as say
 from .._predictions import Metric
 from .._splits import Plan
 from .._tables import ScoreTable
-from .._utils._result import format_count
 from ._benchmark_result import BenchmarkResult
 from ._cells import Cell
 from ._rank import rank_models
@@ -58,7 +58,7 @@ def summarize(
         ranked = table
         if metric.target is not None:
             ranked = ScoreTable(values=-gains, models=models, datasets=list(plans))
-            notes.append(f"The ranking is by the distance from {metric.target:g}.")
+            notes.append(say.ranked_by_distance(metric.target))
         ranking = _rank(ranked, bool(metric.greater_is_better), control, alpha, notes)
         results[metric.name] = BenchmarkResult(
             **metric.result_fields,
@@ -115,11 +115,7 @@ def _error_notes(errors: Mapping[str, Mapping[str, str]]) -> list[str]:
     failed = [(name, model) for name, row in errors.items() for model in row]
     if not failed:
         return []
-    name, model = failed[0]
-    return [
-        f"No score for {format_count(len(failed), 'failed cell')}; the first is "
-        f"{model!r} on {name!r}. See errors[{name!r}][{model!r}] for its traceback."
-    ]
+    return [say.failed_cells(len(failed), *failed[0])]
 
 
 def _rank(
@@ -133,8 +129,7 @@ def _rank(
     scored = ~np.isnan(table.values).all(axis=0)
     try:
         if not scored.all():
-            absent = ", ".join(map(repr, compress(table.models, ~scored)))
-            notes.append(f"Not ranked, for failing on every data set: {absent}.")
+            notes.append(say.models_not_ranked(list(compress(table.models, ~scored))))
             if control is not None and not scored[table.models.index(control)]:
                 raise ValueError("The control has no scores.")
             if not scored.any():
@@ -146,15 +141,16 @@ def _rank(
                 spreads=None if table.spreads is None else table.spreads[:, scored],
                 models=list(compress(table.models, scored)),
             )
+        is_complete = not np.isnan(table.values).any()
         ranking = rank_models(
             table,
             greater_is_better=greater_is_better,
-            omnibus="skillings_mack" if np.isnan(table.values).any() else "auto",
+            omnibus="auto" if is_complete else "skillings_mack",
             control=control,
             alpha=alpha,
         )
     except ValueError as error:
-        notes.append(f"There is no ranking. {error}")
+        notes.append(say.no_ranking(str(error)))
         return None
     notes += ranking.notes
     return ranking

@@ -25,6 +25,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_evalkit import (
     Benchmark,
+    Bootstrap,
     Bootstrap632,
     ModelComparison,
     compare_search,
@@ -117,7 +118,7 @@ def test_default_plan_loaders_and_progress(capsys):
     options = {"scoring": "ber", "verbose": 1, "random_state": 0}
     result = Benchmark({"a": GaussianNB()}, **options).fit(datasets).result_
     assert [s.shape for s in result.split_scores.values()] == [(1, 100), (1, 40)]
-    assert result.notes[0].startswith("'rare': The plan has 4 folds")
+    assert result.notes[0].startswith("For 'rare': There are 4 folds")
     assert "140/140" in capsys.readouterr().err
 
 
@@ -261,7 +262,7 @@ def test_a_tiny_class_is_cautioned_of_by_data_set():
     with pytest.warns(ReliabilityWarning) as caught:
         result = Benchmark(MODELS, cv=5, scoring="roc_auc").fit(datasets).result_
     (caution,) = (str(w.message) for w in caught if "has only" in str(w.message))
-    assert caution.startswith("'rare': Class True has only 5 rows")
+    assert caution.startswith("For 'rare': Class True has only 5 rows")
     assert caution in result.notes
 
 
@@ -270,7 +271,7 @@ def test_ratios_are_pooled_unless_a_cell_has_only_its_scores(tmp_path):
     models = {"loose": Ridge(1), "tight": Ridge(100)}
     run = Benchmark(models, checkpoint=tmp_path, random_state=0)
     pooled = run.fit({"d": (X, y)}).result_
-    assert "pools each repeat" in pooled.notes[0]
+    assert pooled.notes[0].fields == {"pooled": True}
     honest = r2_score(y, cross_val_predict(Ridge(1), X, y, cv=LeaveOneOut()))
     assert pooled.table.values[0, 0] == pytest.approx(honest, abs=0.02)
 
@@ -293,3 +294,30 @@ def test_scores_alone_are_tested_as_in_compare_search(tmp_path):
     search = GridSearchCV(Ridge(), {"alpha": [1, 100]}, cv=cv).fit(X, y)
     expected = compare_search(search, X, y, control=None).unadjusted_pvalues
     assert_allclose(run.fit({"d": (X, y)}).result_.pvalues[0], expected)
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "precision", "roc_auc"])
+@pytest.mark.parametrize("cv", [3, Bootstrap(8, random_state=0)])
+def test_a_row_is_what_model_comparison_gives(scoring, cv):
+    X, y = make_classification(90, 5, flip_y=0.3, random_state=0)
+    y = np.where(y, "well", "ill")
+    models = {"bayes": GaussianNB(), "tree": DecisionTreeClassifier(random_state=0)}
+    options = {"cv": cv, "scoring": scoring, "pos_label": "ill", "random_state": 0}
+    found = Benchmark(models, **options).fit({"only": (X, y)}).result_
+    expected = ModelComparison(models, **options).fit(X, y).result_
+    assert found.table.values[0] == pytest.approx(expected.mean_scores)
+    assert found.pvalues[0] == pytest.approx(expected.unadjusted_pvalues, nan_ok=True)
+
+
+def test_stored_scores_are_not_reused_for_another_positive_class(tmp_path):
+    data = {"only": make_classification(60, 5, flip_y=0.3, random_state=0)}
+
+    def score(pos_label, checkpoint=None):
+        options = {"pos_label": pos_label, "checkpoint": checkpoint, "random_state": 0}
+        benchmark = Benchmark({"a": GaussianNB()}, cv=3, scoring="recall", **options)
+        return benchmark.fit(data).result_.table.values[0, 0]
+
+    first = score(1, tmp_path)
+    for log in tmp_path.glob("fits-*"):
+        log.unlink()
+    assert score(0, tmp_path) == score(0) != first

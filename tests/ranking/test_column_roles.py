@@ -403,5 +403,6 @@ def test_the_margins_of_a_pivot_table_are_neither_a_model_nor_a_data_set(tmp_pat
 @pytest.mark.parametrize("name", ["**x**", "<b>x</b>&nbsp;", "\x1b[32mx\x1b[0m"])
 def test_markup_does_not_split_a_data_set_in_two(read, name):
     text = f"dataset,model,seed,score\n{name},a,0,.1\nx,a,1,.2\nx,b,0,.3\nx,b,1,.4"
+    text += "".join(f"\ny,a,{seed},.5" for seed in range(30))
     with pytest.raises(ValueError, match="another spelling"):
         read(text)

@@ -310,6 +310,8 @@ def test_sampled_permutations_agree_with_counting_in_any_order(monkeypatch):
     table = np.random.default_rng(0).integers(5, size=(8, 4)) + np.arange(4) // 2
     exact = rank(table).pvalue
     monkeypatch.setattr(_permutation, "_MAX_ENUMERATED", 100)
+    uncached = _permutation._null_distribution.__wrapped__
+    monkeypatch.setattr(_permutation, "_null_distribution", uncached)
     sampled = rank(table).pvalue
     assert sampled != exact
     assert sampled == pytest.approx(exact, abs=0.01)

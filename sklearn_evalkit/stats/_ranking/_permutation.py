@@ -1,5 +1,6 @@
 """The permutation distribution of Friedman's statistic."""
 
+from functools import lru_cache
 from itertools import permutations
 from math import factorial
 
@@ -17,13 +18,34 @@ def friedman_permutation_pvalue(ranks: np.ndarray) -> float:
     Ties stay as they are, so Friedman's statistic, with or without its correction for
     ties, rises with the sum of the squared rank sums.
     """
-    doubled = np.rint(2 * ranks).astype(np.int64)  # mean ranks of ties become whole
-    observed = np.sum(doubled.sum(axis=0) ** 2)
-    distribution = _enumerate_rank_sums(doubled)
-    if distribution is None:
-        return _sampled_pvalue(doubled, observed)
-    sums, probabilities = distribution
-    return min(float(probabilities[np.sum(sums**2, axis=1) >= observed].sum()), 1.0)
+    # Centred and doubled, the mean ranks of ties are whole numbers too.
+    centred = np.rint(2 * ranks - ranks.shape[1] - 1).astype(np.int64)
+    observed = np.sum(centred.sum(axis=0) ** 2)
+    # The distribution depends only on the pattern of ties. In a canonical order, it is
+    # sampled alike for any order of the rows and columns, and for either direction.
+    pattern = min(sorted(map(tuple, np.sort(s * centred).tolist())) for s in (1, -1))
+    statistics, probabilities = _null_distribution(tuple(pattern))
+    return min(float(probabilities[statistics >= observed].sum()), 1.0)
+
+
+@lru_cache(maxsize=8)
+def _null_distribution(
+    pattern: tuple[tuple[int, ...], ...],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Values of the sum of the squared rank sums, and their probabilities."""
+    ranks = np.array(pattern)
+    if (enumerated := _enumerate_rank_sums(ranks)) is not None:
+        sums, probabilities = enumerated
+        return np.sum(sums**2, axis=1), probabilities
+    rng, batch = np.random.default_rng(0), max(_RANKS_AT_ONCE // ranks.size, 1)
+    # The observed table counts as one permutation, and is always as extreme as itself.
+    statistics = [np.array([np.inf])]
+    for start in range(0, _N_PERMUTATIONS, batch):
+        tables = np.tile(ranks, (min(batch, _N_PERMUTATIONS - start), 1, 1))
+        sums = rng.permuted(tables, axis=2, out=tables).sum(axis=1)
+        statistics.append(np.sum(sums**2, axis=1))
+    n_tables = _N_PERMUTATIONS + 1
+    return np.concatenate(statistics), np.full(n_tables, 1 / n_tables)
 
 
 def _enumerate_rank_sums(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
@@ -41,24 +63,10 @@ def _enumerate_rank_sums(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray] | N
         if len(sums) * len(orders) > _MAX_ENUMERATED:
             return None
         sums = np.sort((sums[:, None] + row[orders]).reshape(-1, n_models))
-        keys = np.ravel_multi_index(tuple(sums.T), sums.max(axis=0) + 1)
+        shifted = sums - sums.min(axis=0)
+        keys = np.ravel_multi_index(tuple(shifted.T), shifted.max(axis=0) + 1)
         _, firsts, merged = np.unique(keys, return_index=True, return_inverse=True)
         sums = sums[firsts]
         shares = np.repeat(probabilities / len(orders), len(orders))
         probabilities = np.bincount(merged, shares)
     return sums, probabilities
-
-
-def _sampled_pvalue(ranks: np.ndarray, observed: int) -> float:
-    # A fixed seed and a canonical order give a table the same p-value every time,
-    # whatever the order of its rows and columns, and in either direction.
-    rng = np.random.default_rng(0)
-    spread = np.sort(ranks) - (ranks.shape[1] + 1)
-    rows = min(sorted(spread.tolist()), sorted(np.sort(-spread).tolist()))
-    canonical = np.array(rows) + ranks.shape[1] + 1
-    n_extreme, batch = 0, max(_RANKS_AT_ONCE // ranks.size, 1)
-    for start in range(0, _N_PERMUTATIONS, batch):
-        tables = np.tile(canonical, (min(batch, _N_PERMUTATIONS - start), 1, 1))
-        sums = rng.permuted(tables, axis=2, out=tables).sum(axis=1)
-        n_extreme += int(np.count_nonzero(np.sum(sums**2, axis=1) >= observed))
-    return (n_extreme + 1) / (_N_PERMUTATIONS + 1)
