@@ -108,8 +108,8 @@ def chains_not_converged(r_hat: float, error: float, n_draws: int) -> str:
 def scores_without_predictions(models: list[str]) -> str:
     return (
         f"The checkpoint has split scores but no predictions for {_quote(models)}, so "
-        "the scores are means over the splits and the test is a corrected t-test on "
-        "them. Delete those cells' files to get the default test."
+        "the scores are means over the splits, and the test uses only split scores, "
+        "which is less reliable. Delete those cells' files to get the default test."
     )
 
 

@@ -278,7 +278,7 @@ def test_ratios_are_pooled_unless_a_cell_has_only_its_scores(tmp_path):
     next(tmp_path.glob("fits-*")).unlink()
     bare = run.fit({"d": (X, y)}).result_
     assert bare.n_resumed == 2
-    assert "tested as in compare_search" in bare.notes[0]
+    assert bare.notes[0].code == "scores_without_predictions"
     assert_array_equal(bare.split_scores["d"], pooled.split_scores["d"])
     assert_allclose(bare.table.values[0], bare.split_scores["d"].mean(axis=1))
     assert bare.table.values[0, 0] < honest - 0.1
