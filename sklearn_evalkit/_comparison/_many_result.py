@@ -136,7 +136,7 @@ class ModelComparisonResult(MetricResult):
         if self.control is None and len(ranked) <= _MAX_MODELS_FOR_ALL_PAIRS:
             pairs = list(combinations(ranked, 2))
             labels = [f"{self.models[i]} vs {self.models[j]}" for i, j in pairs]
-            quantity = "First less second"
+            quantity = "First minus second"
         else:
             pairs = [(i, reference) for i in ranked if i != reference][:_MAX_PLOTTED]
             labels = [self.models[i] for i, _ in pairs]
@@ -169,21 +169,30 @@ class ModelComparisonResult(MetricResult):
         return f"Comparison of {len(self.models)} models by {metric}"
 
     def _facts(self) -> list[tuple[str, str]]:
-        facts = [("best mean", self.best)]
-        if self.indistinguishable is not None:
-            text = f"none: it beats every other at alpha = {self.alpha:g}"
-            if self.indistinguishable:
-                text = (
-                    f"{list_some(self.indistinguishable)} (at alpha = {self.alpha:g}, "
-                    "which does not mean equal)"
-                )
-            facts.append(("not told apart", text))
-        return [*facts, ("method", self._procedure)]
+        return [("verdict", self._verdict()), ("method", self._procedure)]
+
+    def _verdict(self) -> str:
+        """The answer in a sentence."""
+        best, reference = self.best, self._reference()
+        if np.isnan(np.delete(self.pvalues[reference], reference)).all():
+            return f"{best} scores best, but no test is possible."
+        if self.indistinguishable is None:
+            better = [
+                self.models[i] for i in self._ranked() if self.beats[i, reference]
+            ]
+            if not better:
+                return f"{best} scores best, but no model is clearly better than {self.control}."
+            verb = "is" if len(better) == 1 else "are"
+            return f"{list_some(better)} {verb} better than {self.control}."
+        if not self.indistinguishable:
+            return f"{best} is better than every other model."
+        others = list_some(self.indistinguishable)
+        return f"{best} scores best, but is not clearly better than {others}."
 
     def _table(self) -> list[list[str]]:
         reference = self._reference()
         role = "best" if self.control is None else "control"
-        rows = [["model", "mean", f"vs {role}", self._interval_name(), "p-value", ""]]
+        rows = [["model", "score", f"vs {role}", self._interval_name(), "p-value", ""]]
         for i in self._ranked():
             row = [self.models[i], format_number(self.mean_scores[i])]
             if i == reference:

@@ -50,6 +50,7 @@ class Splits:
 
 
 _KFOLD = Splits("k-fold cross-validation", "None", lambda plan: plan.is_kfold)
+_ANY_FOLDS = Splits(_KFOLD.needs, _KFOLD.example, lambda plan: plan.design.partitions)
 _HOLDOUTS = Splits(
     "at least 2 random splits",
     "ShuffleSplit(15, test_size=0.1)",
@@ -303,7 +304,7 @@ METHODS = {
             "kfold_t",
             "uncorrected k-fold t",
             Folds(10, 1),
-            _KFOLD,
+            _ANY_FOLDS,
             _plain_t,
             uncorrected=True,
         ),

@@ -21,7 +21,6 @@ from ..stats._time_series import Timeline
 from ..stats._two_models._correlated_t import (
     CorrelatedTResult,
     Posterior,
-    format_posterior,
 )
 
 _TICK_WIDTH = 20
@@ -43,6 +42,8 @@ class PairedTestResult(MetricResult):
         interval.
     effect_size : float or None
         The size of the difference, free of units; None where it would be infinite.
+        Cohen's d of fold differences depends on the number of folds, so prefer
+        `difference` in a report.
     effect_size_name : str
         Which measure `effect_size` is.
     winner : {"a", "b"} or None
@@ -234,49 +235,70 @@ class PairedTestResult(MetricResult):
     def _title(self) -> str:
         return f"Comparison of {self._metric_label}"
 
+    @property
+    def _names(self) -> tuple[str, str]:
+        """The models' names, told apart if they are the same."""
+        a, b = self.name_a, self.name_b
+        return (f"{a} (a)", f"{b} (b)") if a == b else (a, b)
+
     def _facts(self) -> list[tuple[str, str]]:
-        interval, level = self.confidence_interval, 1 - self.alpha
+        (a, b), interval = self._names, self.confidence_interval
+        difference = format_estimate(self.difference, interval, 1 - self.alpha)
+        facts = [("verdict", self._verdict())]
+        facts.append(("difference", f"{difference}, for {a} minus {b}"))
+        if interval is None:
+            return [*facts, ("method", self._procedure)]
         pvalue = format_pvalue(self.pvalue, self.statistic, self.df, self.alternative)
-        facts = [
-            ("a - b", format_estimate(self.difference, interval, level)),
-            ("p-value", pvalue if interval else "none"),
-        ]
-        if self.effect_size is not None:
-            size = format_number(self.effect_size)
-            facts.append(("effect size", f"{size} ({self.effect_size_name})"))
-        verdict = f"{self.winner}, at alpha = {self.alpha:g}"
-        if self.winner is None:
-            verdict = (
-                f"none found at alpha = {self.alpha:g}, which does not mean that they "
-                "are equal"
-            )
-        facts.append(("winner", verdict if interval else "none, as there is no test"))
-        if self.margin is not None and interval:
+        facts.append(("p-value", pvalue))
+        if self.margin is not None:
             size = format_number(self.margin)
-            claims = [
-                (
-                    "non-inferior",
-                    f"a is at most {size} worse",
+            claims = {
+                "non-inferior": (
+                    f"{a} is at most {size} worse",
                     self.non_inferiority_pvalue,
                 ),
-                (
-                    "equivalent",
+                "equivalent": (
                     f"they differ by at most {size}",
                     self.equivalence_pvalue,
                 ),
-            ]
-            for label, claim, p in claims:
+            }
+            for label, (claim, p) in claims.items():
                 assert p is not None
                 shown = "shown" if p <= self.alpha else "not shown"
                 facts.append((label, f"{shown} that {claim} (p = {format_number(p)})"))
         if self.posterior is not None and self.rope is not None:
-            facts.append(("posterior", format_posterior(self.posterior, self.rope)))
-        return [
-            *facts,
-            ("a", f"{format_number(self.estimate_a)} ({self.name_a})"),
-            ("b", f"{format_number(self.estimate_b)} ({self.name_b})"),
-            ("method", self._procedure),
-        ]
+            first, equal, second = self.posterior
+            facts.append(
+                (
+                    "posterior",
+                    f"{a} better {first:.1%}, within ±{format_number(self.rope)} "
+                    f"{equal:.1%}, {b} better {second:.1%}",
+                )
+            )
+        return [*facts, ("method", self._procedure)]
+
+    def _verdict(self) -> str:
+        """The answer in a sentence. A negated loss is given as the loss itself."""
+        metric = self.metric.removeprefix("neg_")
+        sign = 1 if metric == self.metric else -1
+        values = (format_number(sign * v) for v in (self.estimate_a, self.estimate_b))
+        sides = list(zip(self._names, values, strict=True))
+        (a, of_a), (b, of_b) = sides[::-1] if self.winner == "b" else sides
+        if self.winner is not None:
+            return f"{a} is better than {b}: {metric} {of_a} against {of_b}."
+        both = f"{a} and {b}: {metric} {of_a} against {of_b}."
+        if self.confidence_interval is None:
+            return f"No test is possible between {both}"
+        low, high = self.confidence_interval
+        if self.alternative != "two-sided":
+            return f"The one-sided test finds no difference between {both}"
+        if not low < 0 < high:
+            return f"No winner between {both}"
+        for_a, for_b = (high, -low) if self.greater_is_better else (-low, high)
+        return (
+            f"No clear difference between {both} {a} could be better by up to "
+            f"{format_number(for_a)}, or worse by up to {format_number(for_b)}."
+        )
 
     def _columns(self) -> dict[str, Any]:
         row = {"df": self.df, "mean_a": self.estimate_a}

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._fit import Job, Split, stored_response
-from .._notes import as_warning
+from .._notes import Note
+from .._notes import estimating as say
 from .._predictions import (
     Metric,
     PredictionBatch,
@@ -43,20 +44,16 @@ def kernel_widths(setup: PlannedMethod) -> np.ndarray:
     )
 
 
-def scale_cautions(setup: PlannedMethod) -> tuple[str, ...]:
-    """A caution if spherical kernels drown the features that have a small scale."""
+def scale_notes(setup: PlannedMethod) -> tuple[Note, ...]:
+    """A warning if spherical kernels are much wider than some features' spread."""
     X = setup.shared["features"]
     spreads = setup.once("spreads", lambda: X.std(axis=0)[np.ptp(X, axis=0) > 0])
     width = kernel_widths(setup).mean()
     n_drowned = np.count_nonzero(width > _TOO_WIDE * spreads)
     if setup.options.kernel != "spherical" or not n_drowned:
         return ()
-    return (
-        f"{n_drowned} of the {X.shape[1]} features are on a much smaller scale than "
-        "the spherical kernels, so the estimate can be far too pessimistic. "
-        "Standardise X, or use "
-        f"{type(setup.options).__name__}(kernel='diagonal').",
-    )
+    options = type(setup.options).__name__
+    return (say.kernels_too_wide(options, int(n_drowned), X.shape[1]),)
 
 
 def _drowns_a_direction(setup: PlannedMethod) -> bool:
@@ -212,12 +209,7 @@ def bolstered_estimate(
         estimate=value,
         terms={"apparent": apparent},
         detail=f"{setup.options.kernel} kernels, {how}",
-        notes=tuple(
-            map(
-                as_warning,
-                _cautions(setup, wrong.mean() if resubstitutes else None, added_error),
-            )
-        ),
+        notes=_notes(setup, wrong.mean() if resubstitutes else None, added_error),
     )
 
 
@@ -235,32 +227,17 @@ def _score_table(metric: Metric, table: np.ndarray) -> np.ndarray:
     return np.array([metric.sign * as_number(value, metric.name)])
 
 
-def _cautions(
+def _notes(
     setup: PlannedMethod, training_error: float | None, added_error: float
-) -> tuple[str, ...]:
+) -> tuple[Note, ...]:
     n_rows, n_features = setup.shared["features"].shape
-    cautions = list(scale_cautions(setup))
-    if not cautions and added_error > _HARMLESS and _drowns_a_direction(setup):
-        cautions.append(
-            "The features are strongly correlated, so the kernels reach far outside "
-            f"the data, and method={setup.name!r} can be far too pessimistic. Use 'cv' "
-            "or '.632+'."
-        )
+    notes = list(scale_notes(setup))
+    if not notes and added_error > _HARMLESS and _drowns_a_direction(setup):
+        notes.append(say.kernels_leave_the_data(setup.name))
     if training_error is not None and training_error < _NEAR_ZERO:
-        cautions.append(
-            f"The training error is near zero ({training_error:.3g}). For a model that "
-            f"memorises, method={setup.name!r} is too optimistic. Use 'bolstered_loo' "
-            "or 'cv'."
-        )
+        notes.append(say.bolstered_model_memorises(setup.name, training_error))
     if setup.options.kernel == "spherical" and n_features > n_rows:
-        cautions.append(
-            f"With more features ({n_features}) than rows ({n_rows}), spherical "
-            "kernels make bolstering too optimistic. Use "
-            "BolsteringMethod(kernel='diagonal') or method='cv'."
-        )
+        notes.append(say.more_features_than_rows(n_features, n_rows))
     if training_error is not None and setup.data.groups is not None:
-        cautions.append(
-            f"method={setup.name!r} holds no group out, so it does not measure the "
-            "error on new groups. Use 'bolstered_loo' or 'cv'."
-        )
-    return tuple(cautions)
+        notes.append(say.no_group_held_out(setup.name))
+    return tuple(notes)

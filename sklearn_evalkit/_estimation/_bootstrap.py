@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._notes import as_warning
+from .._notes import Note
+from .._notes import estimating as say
 from .._predictions import Metric, Predictions
 from .._splits import require_scorable_splits
 from .._uncertainty import (
@@ -15,7 +16,6 @@ from .._uncertainty import (
     undefined_notes,
     unscorable,
 )
-from .._utils._result import format_number
 from ..stats._one_model._bootstrap_error import point632_error, point632_plus_error
 from ._base import PlannedMethod
 from ._held_out import apparent_score, mean_training_score
@@ -70,7 +70,11 @@ def _terms(
             "out_of_bag": value,
             "no_information": no_information,
         },
-        notes=undefined_notes(scores, record, metric),
+        # A resample that leaves out no row of a rare class is no cause for alarm.
+        notes=tuple(
+            note.changed(severity="info")
+            for note in undefined_notes(scores, record, metric)
+        ),
     )
 
 
@@ -85,12 +89,12 @@ def point632_estimate(
         on_train = mean_training_score(fits.main.split_scores(metric, "train"), metric)
         value = point632_error(on_train, mean_score(found.split_scores, metric))
         detail = "resample-averaged"
-    cautions = _memorising(setup, fits, metric, found)
+    notes = _memorising(setup, fits, metric, found)
     return replace(
         found,
         estimate=value,
         detail=detail,
-        notes=found.notes + tuple(map(as_warning, cautions)),
+        notes=found.notes + notes,
     )
 
 
@@ -118,22 +122,16 @@ def optimism_estimate(
     found = _terms(setup, fits, metric, apparent)
     gaps = record.split_scores(metric, "all") - record.split_scores(metric, "train")
     value = apparent + mean_training_score(gaps, metric)
-    cautions = _memorising(setup, fits, metric, found)
+    notes = _memorising(setup, fits, metric, found)
     if n_lost := np.count_nonzero(np.isnan(gaps) & ~record.failed):
-        cautions += (
-            f"The optimism of {metric.name} is undefined on {n_lost} of the "
-            f"{len(gaps)} resamples, which are left out. If they are those that "
-            "overfit most, the estimate is too optimistic. Use 'cv'.",
-        )
-    return replace(
-        found, estimate=value, notes=found.notes + tuple(map(as_warning, cautions))
-    )
+        notes += (say.optimism_undefined(metric.name, int(n_lost), len(gaps)),)
+    return replace(found, estimate=value, notes=found.notes + notes)
 
 
 def _memorising(
     setup: PlannedMethod, fits: Predictions, metric: Metric, found: Estimate
-) -> tuple[str, ...]:
-    """A caution if the training error is near zero and the out-of-bag error is not."""
+) -> tuple[Note, ...]:
+    """A note if the training error is near zero and the out-of-bag error is not."""
     apparent = found.terms["apparent"]
     assert apparent is not None
     if metric.target is not None:
@@ -146,12 +144,8 @@ def _memorising(
         )[0]
     if not abs(apparent - perfect) < _NEAR_ZERO * abs(found.estimate - perfect):
         return ()
-    verdict = "too optimistic. Use 'cv' or '.632+'"
     if setup.name == ".632+":
-        verdict = "still optimistic, by about 5 points of error. Prefer 'cv'"
-    return (
-        f"The training error is near zero ({metric.name} is "
-        f"{format_number(apparent)} on the training rows and "
-        f"{format_number(found.estimate)} out of bag). For a model that memorises, "
-        f"method={setup.name!r} is {verdict}.",
-    )
+        return (
+            say.point632_plus_stays_optimistic(metric.name, apparent, found.estimate),
+        )
+    return (say.model_memorises(setup.name, metric.name, apparent, found.estimate),)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._notes import as_warning
+from .._notes import Note
+from .._notes import estimating as say
 from .._predictions import Metric, Predictions, require_poolable
 from .._splits import require_scorable_splits
 from .._uncertainty import (
@@ -55,28 +56,25 @@ def held_out_estimate(
 ) -> Estimate:
     score = HeldOutScore.of(fits.main, metric, setup.pooled)
     value = score.value
-    cautions: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     if not (score.pooled or score.within_windows) and score.split_scores is not None:
         undefined = undefined_notes(score.split_scores, fits.main, metric)
-        cautions = undefined + _tiny_tests(setup, metric)
+        notes = undefined + _tiny_tests(setup, metric)
     return Estimate(
         estimate=value,
         held_out=score,
         split_scores=score.split_scores,
         detail=score.describe(),
-        notes=tuple(map(as_warning, cautions)),
+        notes=notes,
     )
 
 
-def _tiny_tests(setup: PlannedMethod, metric: Metric) -> tuple[str, ...]:
+def _tiny_tests(setup: PlannedMethod, metric: Metric) -> tuple[Note, ...]:
     """On m normal rows, 1 - R² is too large by m / (m - 3) on average."""
     size = round(setup.plan.test_sizes.mean())
     if not metric.needs_two_rows or size >= _FEW_TEST_ROWS:
         return ()
-    return (
-        f"On test sets of about {size} rows, {metric.name} is far too low, since each "
-        "is compared with its own mean. The default method and interval pool them.",
-    )
+    return (say.too_few_test_rows(metric.name, size),)
 
 
 def resubstitution_estimate(

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from .._fit import Job
-from .._notes import as_warning
 from .._predictions import Metric, PredictionRecord, Predictions
 from .._splits import Plan, rarest_class
 from .._uncertainty import Estimate, HeldOutScore, mean_score, undefined_notes
@@ -38,7 +37,7 @@ def jackknife_estimate(
         estimate=apparent + (record.n_splits - 1) * mean_score(gaps, metric),
         split_scores=score.split_scores,
         terms={"apparent": apparent},
-        notes=tuple(map(as_warning, undefined_notes(gaps, record, metric))),
+        notes=undefined_notes(gaps, record, metric),
     )
 
 

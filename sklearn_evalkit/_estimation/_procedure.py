@@ -17,7 +17,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._fit import Checkpoint, Job, Model
-from .._notes import as_warning, keeping_warnings, warnings_in
+from .._notes import Note, keeping_warnings, warnings_in
+from .._notes import estimating as say
 from .._predictions import Metric, PredictionRecord, Predictions
 from .._splits import (
     AllRows,
@@ -83,7 +84,7 @@ class Procedure:
         if ends and not ends.low <= value <= ends.high:
             name = f"{name}, extended to the estimate"
             ends = ConfidenceInterval(min(ends.low, value), max(ends.high, value))
-        cautions = tuple(map(as_warning, _total_cautions(setup, metric)))
+        notes = *raised, *fits.notes, *estimate.notes, *found.notes
         is_spread = len(setup.plan) > 1 and setup.plan.test_sizes.max() > 1
         error = found.standard_error
         return ErrorEstimateResult(
@@ -99,7 +100,7 @@ class Procedure:
             split_scores=estimate.split_scores,
             **estimate.terms,
             n_failed=sum(len(record.errors) for record in fits.all_records),
-            notes=(*cautions, *raised, *fits.notes, *estimate.notes, *found.notes),
+            notes=(*notes, *_notes_on_metric(setup, metric)),
             _shown_scores=estimate.split_scores if is_spread else None,
             _timeline=found.timeline,
         )
@@ -134,10 +135,7 @@ class Procedure:
             return found
         if not is_much_narrower(found, score.infer(setup.seed)):
             return found
-        return found.noting(
-            f"The {found.method} interval is much narrower than the rows' own losses "
-            "warrant, and probably too narrow. interval='auto' allows for that."
-        )
+        return found.noting(say.named_interval_too_narrow(str(found.method)))
 
     def _describe(self, detail: str) -> str:
         setup, plan = self.setup, self.setup.plan
@@ -262,14 +260,18 @@ def _procedure(
     return Procedure(setup, interval, extra_plan)
 
 
-def _total_cautions(setup: PlannedMethod, metric: Metric) -> tuple[str, ...]:
+def _notes_on_metric(setup: PlannedMethod, metric: Metric) -> tuple[Note, ...]:
+    plan = setup.plan
+    is_resampled = len(plan) > 1 and plan.design.exchangeable
+    if (
+        is_resampled
+        and metric.formula is not None
+        and metric.formula.is_mean_calibration
+    ):
+        return (say.calibrated_on_average_by_design(),)
     if not metric.grows_with_rows:
         return ()
-    n_rows = round(setup.plan.test_sizes.mean())
-    if setup.pooled or setup.plan.design.one_row_out or setup.name == "optimism":
+    n_rows = round(plan.test_sizes.mean())
+    if setup.pooled or plan.design.one_row_out or setup.name == "optimism":
         n_rows = setup.data.n_samples
-    return (
-        f"{metric.name} is a sum, here over about {format_count(n_rows, 'row')}, so it "
-        "cannot be compared with a sum over other test sets. Divide it by the number "
-        "of rows.",
-    )
+    return (say.metric_is_a_sum(metric.name, n_rows),)

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from .._fit import Job, Split
-from .._notes import as_warning
 from .._predictions import Metric, Predictions, as_number
 from .._splits import OTHER, Dataset, plan_from_splits
 from .._uncertainty import Estimate, mean_score, undefined_notes
 from .._utils._arrays import count_rows, take_rows
 from .._utils._memory import require_memory
 from ._base import PlannedMethod
-from ._bolstering import kernel_widths, scale_cautions
+from ._bolstering import kernel_widths, scale_notes
 from ._bootstrap import out_of_bag_estimate
 from ._features import like_features, numeric_features
 from ._held_out import apparent_score
@@ -39,11 +38,9 @@ def smoothed_job(setup: PlannedMethod, job: Job) -> Job:
 def smoothed_estimate(
     setup: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
-    terms = out_of_bag_estimate(setup, fits, metric)
+    found = out_of_bag_estimate(setup, fits, metric)
     detail = f"{setup.options.kernel} kernels"
-    return replace(
-        terms, detail=detail, notes=tuple(map(as_warning, scale_cautions(setup)))
-    )
+    return replace(found, detail=detail, notes=found.notes + scale_notes(setup))
 
 
 class _Gaussians:
@@ -181,5 +178,5 @@ def parametric_estimate(
     return Estimate(
         estimate=apparent + mean_score(gaps, metric),
         terms={"apparent": apparent},
-        notes=tuple(map(as_warning, undefined_notes(gaps, record, metric))),
+        notes=undefined_notes(gaps, record, metric),
     )

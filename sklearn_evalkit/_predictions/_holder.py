@@ -111,14 +111,14 @@ class Predictions:
     def about(self) -> str:
         """What the results are about, in words."""
         if self.plan.design.ordered:
-            return "these forecasts over time, if the process is stable"
+            return "these forecasts over time, if the process is stationary"
         if self.plan.is_resubstitution:
-            return "these fitted models, on the rows that they were fitted on"
+            return "these fitted models, on their own training rows"
         if self.on_one_test_set:
             return "these fitted models, on new rows"
         if self.plan.design.resamples:
-            return "the learners' fits on all these rows, on new rows"
-        return "the learners, refitted on other data of this size"
+            return "each model trained on all these rows, on new rows"
+        return "each algorithm, trained on new data of this size"
 
     @property
     def usable(self) -> list[str]:

@@ -8,8 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from .._splits import Dataset, Plan, gather_segments, offsets_of
+from .._utils._estimators import last_step
 from .._utils._optional import import_optional
 from .._utils._result import format_count
 from . import _plots
@@ -76,6 +78,7 @@ class PredictionRecord:
         n_fits: int = 0,
         path: str = "given",
         path_reason: str = "",
+        is_one_tree: bool = False,
     ) -> None:
         # `responses` follow the plan's test rows or, with `all_rows`, hold every row
         # for each split. `live_scores` are the scores that were taken beside the fit.
@@ -88,6 +91,9 @@ class PredictionRecord:
         self.errors, self.n_fits = errors or {}, n_fits
         self.fit_times = np.full(len(plan), np.nan) if fit_times is None else fit_times
         self.path, self.path_reason = path, path_reason
+        # Kept apart from the estimator, which an `Evaluation` lets go.
+        trees = DecisionTreeClassifier, DecisionTreeRegressor
+        self.is_one_tree = is_one_tree or isinstance(last_step(estimator), trees)
         self.n_splits, self.design = len(plan), plan.design.name
         self.failed = np.zeros(len(plan), dtype=bool)
         self.failed[list(self.errors)] = True

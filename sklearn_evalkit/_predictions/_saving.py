@@ -129,6 +129,7 @@ _RECORD_FIELDS = {
     "n_fits": Field(int, int),
     "path": TEXT,
     "path_reason": TEXT,
+    "is_one_tree": FLAG,
 }
 
 

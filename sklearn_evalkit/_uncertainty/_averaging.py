@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from .._notes import Note
+from .._notes.estimating import undefined_on_some_splits
 from .._predictions import Metric, PredictionBatch, PredictionRecord
 from .._splits import Plan, splits_lacking_a_class
 from .._utils._validation import check_option
@@ -256,12 +258,9 @@ def r2_within_windows(
 
 def undefined_notes(
     scores: np.ndarray, record: PredictionRecord, metric: Metric
-) -> tuple[str, ...]:
+) -> tuple[Note, ...]:
     """A note on the splits that were fitted and yet have no score."""
     count = np.count_nonzero(np.isnan(scores) & ~record.failed)
     if not count:
         return ()
-    return (
-        f"{metric.name} is undefined on {count} of the {len(scores)} test sets, which "
-        "are left out.",
-    )
+    return (undefined_on_some_splits(metric.name, int(count), len(scores)),)

@@ -41,6 +41,8 @@ class Formula:
     is_predictive_value = False
     #: The area under the whole ROC curve of two classes.
     is_auc = False
+    #: It compares the mean prediction with the mean outcome, as the O:E ratio does.
+    is_mean_calibration = False
     #: Undefined unless the target varies.
     needs_two_rows = False
     #: On one test set its interval is made from a standard error, not by resampling.

@@ -31,7 +31,6 @@ Measuring = Callable[[np.ndarray, np.ndarray, np.ndarray], _risk.Measure]
 
 # Where a classifier's own labels change.
 _THRESHOLD = 0.5
-_ON_LOGITS = (_risk.logistic_slope, _risk.logistic_intercept)
 
 
 def calibration_slope(
@@ -130,7 +129,9 @@ def _of_risks(
             "y_true holds only one class, but calibration needs rows with and without "
             "the event. Use more rows, or stratified folds."
         )
-    if measure in _ON_LOGITS and (caution := _risk.describe_certain_risks(event, risk)):
+    if measure is _risk.logistic_slope and (
+        caution := _risk.describe_certain_risks(event, risk)
+    ):
         warn(caution)
     return _value(measure, event, risk, weights)
 
@@ -179,6 +180,11 @@ class _Measured(Formula):
     def n_fitted(self) -> int:  # type: ignore[override]
         return _risk.N_CURVE_TERMS if self.measure is _risk.calibration_index else 0
 
+    @property
+    def is_mean_calibration(self) -> bool:  # type: ignore[override]
+        of_risks = _risk.logistic_intercept, _risk.observed_over_expected
+        return self.measure in (*of_risks, _risk.mean_error)
+
     def __call__(self, y: np.ndarray, response: np.ndarray, samples: Samples) -> Values:
         y, given = self._read(y, response)
         values = np.empty(len(samples.total))
@@ -203,7 +209,7 @@ class _Measured(Formula):
         )
 
     def caution(self, y: np.ndarray, response: np.ndarray) -> str | None:
-        if self.measure not in _ON_LOGITS:
+        if self.measure is not _risk.logistic_slope:
             return None
         return _risk.describe_certain_risks(*self._read(y, response))
 

@@ -16,8 +16,10 @@ from ._logistic import LogisticFit, fit_logistic
 
 ONE_CLASS = "the rows hold one class only"
 _ONE_CLASS_LEFT = "the rows whose risk is neither 0 nor 1 do not hold both classes"
+_NO_SHIFT = "no shift of the risks that are neither 0 nor 1 gives the observed events"
 _CONSTANT = "every row has the same prediction"
 _SEPARATED = "the risks separate the classes perfectly, which makes it infinite"
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -56,23 +58,27 @@ def spread_out(values: NDArray, kept: NDArray) -> NDArray:
 
 
 def logistic_intercept(event: NDArray, risk: NDArray, weights: NDArray) -> Measure:
-    """Calibration-in-the-large: a in logit P(event) = a + logit risk (Cox 1958)."""
-    kept = has_logit(risk)
-    if not has_both_classes(event[kept]):
-        return Measure.lacking(len(risk), ONE_CLASS if kept.all() else _ONE_CLASS_LEFT)
-    event, logits, weights = event[kept], logit(risk[kept]), weights[kept]
-    observed = weights @ event
-    centre = logit(observed / weights.sum())
-    ends = centre - logits.max() - 1, centre - logits.min() + 1
+    """Calibration-in-the-large: a in logit P(event) = a + logit risk (Cox 1958).
+
+    It is the shift that makes the expected events equal to those observed. A risk of 0
+    or 1 does not move with it, but that row's event still counts.
+    """
+    if not has_both_classes(event):
+        return Measure.lacking(len(risk), ONE_CLASS)
+    kept, logits = has_logit(risk), logit(risk)
+    observed, movable = weights @ event - weights @ (risk == 1), weights[kept].sum()
+    if not _ROUNDING * movable < observed < (1 - _ROUNDING) * movable:
+        return Measure.lacking(len(risk), _NO_SHIFT)
+    centre = logit(observed / movable)
+    ends = centre - logits[kept].max() - 1, centre - logits[kept].min() + 1
     # No closure: brentq keeps its function, and so its arrays, in a reference cycle.
-    value = brentq(_excess, *ends, args=(logits, weights, observed))
+    value = brentq(_excess, *ends, args=(logits[kept], weights[kept], observed))
     ones = np.ones((len(event), 1))
     fit = LogisticFit.at(ones, event, weights, np.array([value]), logits)
-    return Measure(
-        value,
-        lambda: spread_out(fit.shifts()[:, 0], kept),
-        math.sqrt(fit.covariance[0, 0]),
-    )
+    # Each certain risk that was wrong adds 1 to the variance of the observed count.
+    n_wrong, inverse = weights @ (~kept & (risk != event)), fit.covariance[0, 0]
+    error = math.sqrt(inverse + n_wrong * inverse**2)
+    return Measure(value, lambda: fit.shifts()[:, 0], error)
 
 
 def _excess(shift: float, logits: NDArray, weights: NDArray, observed: float) -> float:

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..._utils._result import format_count, format_number
+from ..._notes import Note
+from ..._notes.calibration import certain_risks_were_wrong
+from ..._utils._result import format_number
 from .._arrays import finite_array
 
 _ROUNDING = 1e-6
@@ -52,15 +54,9 @@ def check_threshold(value: float) -> float:
     return float(check_thresholds("threshold", value)[0])
 
 
-def describe_certain_risks(event: NDArray, risk: NDArray) -> str | None:
-    """A caution about risks of exactly 0 or 1, if there are any."""
+def describe_certain_risks(event: NDArray, risk: NDArray) -> Note | None:
+    """A warning if risks of exactly 0 or 1 were wrong; right ones change no fit."""
     certain = (risk == 0) | (risk == 1)
-    if not certain.any():
+    if not (n_wrong := int(np.count_nonzero(certain & (risk != event)))):
         return None
-    n_wrong = np.count_nonzero(certain & (risk != event))
-    return (
-        f"{certain.sum():,} of {format_count(len(risk), 'risk')} are exactly 0 or 1, "
-        f"and {n_wrong:,} of these were wrong. They have no logit, so the calibration "
-        "slope and intercept leave them out. CalibratedClassifierCV gives risks that "
-        "are not certain."
-    )
+    return certain_risks_were_wrong(int(certain.sum()), len(risk), n_wrong)
