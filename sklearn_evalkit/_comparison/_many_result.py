@@ -181,7 +181,7 @@ class ModelComparisonResult(MetricResult):
                 self.models[i] for i in self._ranked() if self.beats[i, reference]
             ]
             if not better:
-                return f"{best} scores best, but no model is clearly better than {self.control}."
+                return f"No model is clearly better than {self.control}."
             verb = "is" if len(better) == 1 else "are"
             return f"{list_some(better)} {verb} better than {self.control}."
         if not self.indistinguishable:

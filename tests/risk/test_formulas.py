@@ -49,12 +49,24 @@ def test_the_measures_are_those_of_r(model):
         assert value == approx(REFERENCE[block][f"{name}_{model}"], rel=1e-6), name
 
 
-def test_certain_risks_are_left_out_of_the_fits_as_in_rms():
+def test_the_intercept_counts_the_events_of_certain_risks():
+    risk = certain_risks()
+    found = formulas.logistic_intercept(EVENT, risk, ONES)
+    assert expit(logit(risk) + found.value).sum() == approx(EVENT.sum())
+    row = np.flatnonzero((risk == 0) & EVENT | (risk == 1) & ~EVENT)[0]
+    without = formulas.logistic_intercept(
+        *(np.delete(v, row) for v in (EVENT, risk, ONES))
+    )
+    assert found.shifts()[row] == approx(found.value - without.value, rel=0.01)
+    assert formulas.logistic_intercept(EVENT, 1.0 * EVENT, ONES).undefined
+
+
+def test_certain_risks_are_left_out_of_the_slope_as_in_rms():
     expected, risk = REFERENCE["certain_risks"], certain_risks()
-    for name, measure in zip(["slope", "intercept"], ON_RISKS, strict=False):
-        found = measure(EVENT, risk, ONES)
-        assert found.value == approx(expected[name])
-        assert found.standard_error == approx(expected[f"{name}_se"])
+    found = formulas.logistic_slope(EVENT, risk, ONES)
+    assert found.value == approx(expected["slope"])
+    assert found.standard_error == approx(expected["slope_se"])
+    assert formulas.describe_certain_risks(EVENT, 1.0 * EVENT) is None
     assert "50 of 600 risks" in formulas.describe_certain_risks(EVENT, risk)
     assert "5 of these" in formulas.describe_certain_risks(EVENT, risk)
 
