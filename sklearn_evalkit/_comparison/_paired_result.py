@@ -293,7 +293,7 @@ class PairedTestResult(MetricResult):
         if self.alternative != "two-sided":
             return f"The one-sided test finds no difference between {both}"
         if not low < 0 < high:
-            return f"No winner between {both}"
+            return f"No clear difference between {both}"
         for_a, for_b = (high, -low) if self.greater_is_better else (-low, high)
         return (
             f"No clear difference between {both} {a} could be better by up to "

@@ -104,7 +104,7 @@ def _predict_all_rows(setup: PlannedMethod, job: Job) -> Job:
     return replace(job, all_rows=getattr(setup.options, "resample_averaged", True))
 
 
-def _held_out_method(
+def _of_held_out_rows(
     title: str, splits: MethodSplits, options: MethodOptions | None
 ) -> EstimationMethod:
     return EstimationMethod(
@@ -141,12 +141,12 @@ def _bolstering_method(
 
 
 METHODS = {
-    "cv": _held_out_method("cross-validation", _FOLDS, CVMethod()),
-    "holdout": _held_out_method("holdout", _HOLDOUTS, HoldoutMethod()),
-    "repeated_holdout": _held_out_method(
+    "cv": _of_held_out_rows("cross-validation", _FOLDS, CVMethod()),
+    "holdout": _of_held_out_rows("holdout", _HOLDOUTS, HoldoutMethod()),
+    "repeated_holdout": _of_held_out_rows(
         "repeated holdout", _HOLDOUTS, HoldoutMethod(n_repeats=50)
     ),
-    "loo": _held_out_method("leave-one-out", ONE_OUT, None),
+    "loo": _of_held_out_rows("leave-one-out", ONE_OUT, None),
     "resubstitution": EstimationMethod(
         "resubstitution",
         _ALL_ROWS,
@@ -209,6 +209,11 @@ def own_method(plan: Plan, metric: Metric) -> str:
         return ".632+" if metric.target is None else "optimism"
     if plan.is_resubstitution:
         return "resubstitution"
+    return held_out_method(plan)
+
+
+def held_out_method(plan: Plan) -> str:
+    """The usual name of an estimate from these held-out splits."""
     if plan.is_holdout:
         return "holdout" if len(plan) == 1 else "repeated_holdout"
     return "loo" if plan.design.one_row_out else "cv"

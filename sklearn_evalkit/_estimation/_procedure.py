@@ -43,7 +43,7 @@ from ..stats._one_model._resampling_intervals import FINAL_MODEL
 from ..stats._one_model._test_set_intervals import THIS_MODEL
 from ._base import PlannedMethod
 from ._intervals import INTERVALS, check_interval
-from ._methods import METHODS, ONE_OUT, own_method, resolve_method
+from ._methods import METHODS, ONE_OUT, held_out_method, own_method, resolve_method
 from ._result import ErrorEstimateResult
 
 _HOLDOUT_MODEL = "the score on new data of the model fitted on the training part"
@@ -140,6 +140,10 @@ class Procedure:
     def _describe(self, detail: str) -> str:
         setup, plan = self.setup, self.setup.plan
         method = METHODS[setup.name]
+        if (
+            setup.name == "cv"
+        ):  # it takes any held-out splits, which have their own name
+            method = METHODS[held_out_method(plan)]
         splits = plan.describe()
         if plan.design.ordered and not plan.train_sizes.any():
             return f"forecasts in {format_count(len(plan), 'test set')}"

@@ -26,6 +26,7 @@ from .._predictions import (
     resolve_metrics,
     takes_keyword,
 )
+from .._predictions._own_score import meaning_of_score
 from .._splits import Dataset, check_weights, make_data
 from .._splitters import Jackknife
 from .._uncertainty import with_estimand
@@ -96,6 +97,8 @@ def prepare(
     data = replace(data, notes=notes)
     if scoring is _NAMED_LATER:
         scoring = _stand_in_metric(data)
+    elif scoring is None:
+        scoring = _shared_score(estimators)
     routed = None
     if get_config()["enable_metadata_routing"]:
         routed = _route(estimators, scoring, data, params)
@@ -214,6 +217,14 @@ def _check_kernel(name: str, estimator: Any, data: Dataset) -> None:
             f"{name} takes a precomputed kernel or distances, so X must be square, "
             f"got shape {shape}. Pass the matrix between all pairs of rows."
         )
+
+
+def _shared_score(estimators: Mapping[str, Any]) -> Any:
+    """If only some models define their own `score`, the others' is used for all."""
+    meanings = [meaning_of_score(estimator) for estimator in estimators.values()]
+    known = [meaning for meaning in meanings if meaning is not own_score]
+    is_mixed = 0 < len(known) < len(meanings)
+    return known[0] if is_mixed and known.count(known[0]) == len(known) else None
 
 
 def _check_same_metric(models: list[Model]) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._notes.estimating import mean_over_splits_is_biased
+from .._notes.estimating import leave_one_out_of_a_tree, mean_over_splits_is_biased
 from .._predictions import Metric, PredictionRecord
 from .._splits import FORWARD
 from ._averaging import Average
@@ -43,6 +43,11 @@ def infer_contributions(parts: Contributions) -> Estimate:
     return independent_units(parts.plan, parts.data).estimate(parts)
 
 
+def _is_unstable(record: PredictionRecord) -> bool:
+    """Whether the model varies between samples in a way that its fits cannot show."""
+    return record.is_one_tree and record.plan.design.one_row_out
+
+
 def _thinned(average: Average) -> Average:
     """Of many large resamples or holdouts, the first ones tell the variance as well."""
     plan = average.record.plan
@@ -73,6 +78,8 @@ class HeldOutScore(Average):
             return no_interval(NO_DESIGN, self.value)
         if len(record.plan) == 1 and record.plan.design.resamples:
             return no_interval(TOO_FEW_SPLITS, self.value)
+        if _is_unstable(record):
+            return Estimate(estimate=self.value, notes=(leave_one_out_of_a_tree(),))
         if self.looks_like_a_series():
             return self._over_time.infer(seed).noting(LOOKS_LIKE_A_SERIES)
         if len(record.plan) == 1 and record.plan.is_holdout:
@@ -93,6 +100,10 @@ class HeldOutScore(Average):
 
         Of a metric with a target, it is the difference of the distances from that.
         """
+        if _is_unstable(self.record) or _is_unstable(other.record):
+            mine, theirs = self.metric.distance(np.array([self.value, other.value]))
+            notes = (leave_one_out_of_a_tree(),)
+            return Estimate(estimate=float(mine - theirs), notes=notes)
         if self.looks_like_a_series(other):
             return self._over_time.minus(other._over_time).noting(LOOKS_LIKE_A_SERIES)
         metric, sides = self.metric, (self, other)

@@ -91,7 +91,7 @@ def test_control_counts_only_its_own_pairs():
 def test_other_methods(method):
     result = compare({"x": USELESS, "y": GOOD}, method=method, cv=None, random_state=0)
     assert (result.best, result.indistinguishable) == ("y", ())
-    assert "beats every other" in repr(result)
+    assert "is better than every other" in repr(result)
 
 
 def test_fragile_and_constant_pairs_are_named():

@@ -165,7 +165,7 @@ def test_identical_models_give_one(method):
     random = DummyClassifier(strategy="uniform") if method == "corrected_t" else FAIR
     result = compare(random, random, **quick(method))
     assert (result.pvalue, result.difference, result.winner) == (1, 0, None)
-    assert "does not mean" in repr(result)
+    assert "No clear difference" in repr(result)
 
 
 @uncorrected
@@ -228,7 +228,7 @@ def test_regressors_and_the_posterior():
     assert loss.posterior == approx(score.posterior)
     assert loss.posterior.a_better > 0.95
     assert sum(loss.posterior) == approx(1)
-    assert "a better" in repr(loss)
+    assert "Ridge better" in repr(loss)
 
 
 def test_weights_reach_the_scores():

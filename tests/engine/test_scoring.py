@@ -226,8 +226,15 @@ def test_models_whose_scores_differ_are_not_compared_silently():
     search = GridSearchCV(TREE, {}, scoring="roc_auc")
     with pytest.raises(ValueError, match="a uses accuracy, b uses roc_auc"):
         engine.prepare({"a": TREE, "b": search}, X, y, scoring=None)
-    with pytest.raises(ValueError, match="score methods differ"):
-        engine.prepare({"a": TREE, "b": OwnScore()}, X, y, scoring=None)
+    _, models = engine.prepare({"a": TREE, "b": OwnScore()}, X, y, scoring=None)
+    assert [model.metrics[0].name for model in models] == ["accuracy"] * 2
+
+    class Another(OwnScore):
+        def score(self, X, y):
+            return 0.0
+
+    with pytest.raises(ValueError, match="a uses its own, b uses its own"):
+        engine.prepare({"a": Another(), "b": OwnScore()}, X, y, scoring=None)
 
 
 def test_a_search_may_settle_on_a_model_without_a_decision_function():

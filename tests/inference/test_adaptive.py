@@ -170,8 +170,9 @@ def test_the_log_loss_of_a_good_classifier_is_no_heavy_tail_unless_rows_are_few(
         estimator.fit(*GaussianClasses(n_features=3, distance=4)(60, 0))
 
 
-def test_leaving_one_out_of_a_tree_is_cautioned():
+def test_leaving_one_out_of_a_tree_gives_no_interval():
     X, y = GaussianClasses()(30, 0)
     estimator = ErrorEstimator(DecisionTreeClassifier(max_depth=1), method="loo")
-    with pytest.warns(ReliabilityWarning, match="hardly changes a tree"):
+    with pytest.warns(ReliabilityWarning, match="hardly changes a decision tree"):
         estimator.fit(X, y)
+    assert estimator.result_.confidence_interval is None

@@ -277,7 +277,7 @@ def test_a_negated_or_wrapped_metric_is_pooled_like_the_plain_one():
 
 def test_a_level_with_one_class_is_listed_and_left_out():
     y = np.where(CENTRE == "F", 0, Y)
-    with pytest.warns(ReliabilityWarning, match="In 'F'.* one class only"):
+    with pytest.warns(ReliabilityWarning, match="For 'F'.* one class only"):
         result = given(y=y).by(CENTRE, "roc_auc")
     assert (result.n_samples[-1], result.n_events[-1]) == (35, 0)
     assert np.isnan(result.estimates[-1])

@@ -112,7 +112,7 @@ def codes(result):
 
 def same_estimates(one, other):
     assert one.estimate == approx(other.estimate)
-    assert one.confidence_interval == approx(other.confidence_interval)
+    assert one.confidence_interval == approx([*other.confidence_interval])
     assert one.split_scores == approx(other.split_scores)
     assert (one.notes, one.description) == (other.notes, other.description)
 
@@ -129,7 +129,7 @@ def test_an_estimate_is_the_same_everywhere(case, model, tmp_path):
     same_estimates(loaded.estimate(case.scoring, model=model), alone)
     summary, line = runs.summary(case.scoring), runs.models.index(model)
     assert summary.estimates[line, 0] == approx(alone.estimate)
-    assert summary.confidence_intervals[line, 0] == approx(alone.confidence_interval)
+    assert summary.confidence_intervals[line, 0] == approx([*alone.confidence_interval])
     assert codes(alone) <= codes(summary)
 
 
@@ -148,7 +148,7 @@ def test_a_comparison_is_the_same_everywhere(case):
     ):
         assert many.mean_scores == approx(estimates)
         assert many.pvalues[0, 1] == approx(pair.pvalue)
-        assert many.confidence_intervals[0, 1] == approx(pair.confidence_interval)
+        assert many.confidence_intervals[0, 1] == approx([*pair.confidence_interval])
         assert codes(pair) <= codes(many)
 
 
@@ -185,7 +185,7 @@ def test_given_predictions_lack_only_the_term_of_the_training_rows(name):
     bare = {"tree": held.records["tree"].replace(training_sample=None)}
     fitted = ek.Evaluation(replace(held, records=bare)).estimate(case.scoring)
     assert given.estimate == approx(fitted.estimate)
-    assert given.confidence_interval == approx(fitted.confidence_interval)
+    assert given.confidence_interval == approx([*fitted.confidence_interval])
     assert codes(given) == codes(fitted)
 
 
@@ -214,10 +214,12 @@ def test_score_interval_is_the_interval_of_one_holdout():
     case = CASES["one holdout"]
     ((train, test),) = case.cv.split(X)
     predicted = LogisticRegression().fit(X[train], LABELS[train]).predict(X[test])
-    found = ek.score_interval(LABELS[test], predicted, metric="f1", pos_label="ill")
+    found = ek.score_interval(
+        LABELS[test], predicted, metric="f1", pos_label="ill", random_state=0
+    )
     usual = evaluated(case).estimate("f1", model="linear")
     assert found.estimate == approx(usual.estimate)
-    assert found.confidence_interval == approx(usual.confidence_interval)
+    assert found.confidence_interval == approx([*usual.confidence_interval])
 
 
 def _front(evaluator, n_models):
@@ -287,7 +289,7 @@ def test_each_warning_is_raised_once_and_kept_in_the_result(
 def test_bad_input_is_refused_in_the_same_words(options, rows):
     messages = set()
     for front in FRONTS.values():
-        with pytest.raises(ValueError, match=".") as refusal:
+        with pytest.raises(ValueError, match=r"\w") as refusal:
             front(MODELS, X, LABELS, options, rows)
         messages.add(str(refusal.value))
     assert len(messages) == 1
