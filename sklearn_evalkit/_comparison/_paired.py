@@ -27,7 +27,7 @@ class PairedModelTest(Comparison):
     method : str, default="auto"
         The test, and with it the default splits:
 
-        - "auto": the rule that suits the splits, by default 10 repeats of 10 folds.
+        - "auto": the rule that suits the splits, by default repeated folds.
           For independent rows that is the adaptive t, also named "adaptive_t".
         - "corrected_t": Bouckaert and Frank's test, on 10 repeats of 10 folds.
         - "corrected_resampled_t": Nadeau and Bengio's, on 100 random 90/10 splits.

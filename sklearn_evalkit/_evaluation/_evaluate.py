@@ -38,9 +38,10 @@ def evaluate(
         The features.
     y : array-like of shape (n_samples,) or (n_samples, n_outputs)
         The target.
-    cv : int, splitter, iterable of (train, test) indices or None, default=None
-        The splits. None is 10 repeats of 10 folds, stratified for classifiers and with
-        groups kept whole; there are fewer folds if a class is too rare to be in each.
+    cv : int, str, splitter, iterable of (train, test) indices or None, default=None
+        The splits. None is repeated, shuffled folds, with fewer fits on large data, or
+        splits forward in time if `groups` holds dates; see :ref:`default_splits`. Text
+        such as ``"10x10"`` fixes the repeats and folds.
         With a bootstrap, each model is also fitted once on all rows.
     groups : array-like of shape (n_samples,), default=None
         Rows with the same label stay on the same side of every split.

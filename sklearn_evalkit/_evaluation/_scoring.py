@@ -9,7 +9,7 @@ def check_scorable(question: str, plan: Plan, metric: Metric) -> None:
     """Refuse splits that hold nothing out, or on which the metric is undefined."""
     if not plan.design.holds_out:
         raise plan.refusal(
-            f"{question} needs splits without copies or tested training rows",
+            f"{question} needs training sets with no row twice and no test row",
             "Pass cv=None or a k-fold splitter.",
         )
     if should_pool(plan, metric):

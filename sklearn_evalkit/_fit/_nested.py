@@ -17,6 +17,7 @@ from sklearn.model_selection import (
 )
 from sklearn.preprocessing import TargetEncoder
 
+from .._notes.splits import inner_cv_is_fixed
 from .._utils._compat import cv_takes_splitter
 from .._utils._estimators import task_of
 from .._utils._validation import warn
@@ -104,11 +105,7 @@ def keep_units_whole(item: Any, units: OuterUnits, is_classifier: bool) -> None:
     if not (has_inner_cv(item) and units.join_rows):
         return
     if obstacle := _obstacle(item):
-        warn(
-            f"{type(item).__name__} {obstacle}, so its own cross-validation may split "
-            "a group or the copies of a resampled row. The outer test sets are "
-            "unaffected."
-        )
+        warn(inner_cv_is_fixed(type(item).__name__, obstacle))
         return
     cv, stratify = item.cv, _predicts_classes(item, is_classifier)
     if cv is None and isinstance(item, RidgeCV | RidgeClassifierCV):

@@ -1,7 +1,8 @@
-"""Splitting a training set again, without parting the rows that belong together."""
+"""Splitting a training set again, without separating the rows that belong together."""
 
+import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils import indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.multiclass import type_of_target
 
+from .._notes import splits as notes
 from .._splits._whole_groups import (
     by_first_appearance,
     group_strata,
@@ -25,7 +27,7 @@ _FEWEST_DISTINCT = 0.25
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OuterUnits:
-    """Which rows of a training set belong together: one group, or one row's copies.
+    """Which rows of a training set belong together: a group, or a row's duplicates.
 
     If `ordered`, the labels rise with time.
     """
@@ -33,16 +35,24 @@ class OuterUnits:
     labels: np.ndarray
     are_groups: bool
     ordered: bool = False
-    # Whether the rows that are split hold enough features to tell copies by.
+    # Whether the rows that are split hold enough features to tell duplicates by.
     by_content: bool = True
+    # Each row's label by a digest of its features, for a model that gets other rows
+    # than the training set's.
+    label_of_digest: dict[bytes, int] | None = None
+    # Whether as many rows as there are labels may yet be other rows, as in bagging.
+    may_be_resampled: bool = False
 
     @classmethod
     def of_split(cls, split: Split, times: np.ndarray | None) -> "OuterUnits | None":
         """The units of a training set; None if its rows may be split in any way."""
-        codes, ordered, labels = split.data.group_codes, times is not None, split.train
-        if codes is None:
+        data, ordered, labels = split.data, times is not None, split.train
+        codes = data.group_codes
+        if codes is None or data.groups_are_duplicates:
             if times is not None:
                 labels = np.argsort(np.argsort(times[labels], kind="stable"))
+            elif codes is not None:
+                labels = codes[labels]
             units = cls(labels, are_groups=False, ordered=ordered)
             return units if ordered or units.join_rows else None
         labels = codes[split.train]
@@ -53,20 +63,27 @@ class OuterUnits:
 
     @property
     def join_rows(self) -> bool:
-        """Whether they are more than the rows themselves."""
+        """Whether some unit has several rows, or the units are the user's groups."""
         return self.are_groups or bool(np.bincount(self.labels).max() > 1)
+
+    def recognising(self, X: Any) -> "OuterUnits":
+        """Units that find the rows of `X`, the training set, in any selection."""
+        digests, labels = _row_digests(X), self.labels.tolist()
+        label_of = dict(zip(digests, labels, strict=True))
+        if [label_of[digest] for digest in digests] != labels:
+            return self  # equal rows are in different units
+        return replace(self, label_of_digest=label_of)
 
     def of(self, X: Any) -> np.ndarray:
         """A label for each row of the `X` that an inner estimator received."""
-        if count_rows(X) == len(self.labels):
+        if count_rows(X) == len(self.labels) and not self.may_be_resampled:
             return self.labels
-        # A sampler or another CV came between; copies can still be told by content.
+        if self.label_of_digest is not None:
+            found = [self.label_of_digest.get(digest) for digest in _row_digests(X)]
+            if None not in found:
+                return np.array(found)
         if self.are_groups:
-            warn(
-                "groups cannot follow the rows into a split that is made after a "
-                "sampler or inside another cross-validation, so it may split a group. "
-                "The outer test sets are unaffected."
-            )
+            warn(notes.inner_split_loses_groups())
         rows = np.arange(count_rows(X))
         if self.ordered:
             return rows
@@ -75,11 +92,7 @@ class OuterUnits:
         if labels is not None and labels.max() >= _FEWEST_DISTINCT * len(rows):
             return labels
         if not self.are_groups:
-            warn(
-                "The copies of a resampled row cannot be told from other rows in a "
-                "split that is made after a sampler or inside another cross-validation"
-                ", so it may part them. The outer test sets are unaffected."
-            )
+            warn(notes.inner_split_loses_duplicates())
         return rows
 
     def as_groups(self, X: Any) -> np.ndarray | None:
@@ -123,11 +136,7 @@ class WholeUnitsCV(BaseCrossValidator):
         else:  # the order that an unshuffled cv uses
             unit_of_row, first = by_first_appearance(groups)
             if isinstance(cv, TimeSeriesSplit) and np.any(np.diff(unit_of_row) < 0):
-                warn(
-                    "The groups overlap in time, so the model's own TimeSeriesSplit "
-                    "keeps the rows in order and may split a group. The outer test "
-                    "sets are unaffected."
-                )
+                warn(notes.inner_groups_overlap_in_time())
                 return cv, (X, y, None), None
         target = None if y is None else np.asarray(y)[first]
         has_labels = self.is_classifier and y is not None
@@ -135,6 +144,12 @@ class WholeUnitsCV(BaseCrossValidator):
             target = group_strata(encode(y, "y")[1], unit_of_row)
         cv = with_sizes_in_groups(cv, len(first) / len(unit_of_row))
         return cv, (take_rows(indexable(X)[0], first), target, None), unit_of_row
+
+
+def _row_digests(X: Any) -> list[bytes]:
+    """Digests and not the rows themselves, since a fitted model keeps them."""
+    keys = (key.encode() if isinstance(key, str) else key for key in row_keys(X))
+    return [hashlib.blake2b(key, digest_size=12).digest() for key in keys]
 
 
 def label_identical_rows(X: Any) -> np.ndarray:

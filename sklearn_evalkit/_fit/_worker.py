@@ -14,10 +14,9 @@ from .._splits import Dataset, Plan
 from .._utils._arrays import take_rows
 from .._utils._estimators import is_pairwise, nested_objects
 from .._utils._warnings import new_warnings
-from ._inner_time import keep_time_order
+from ._inner_splits import protect_inner_splits
 from ._job import Job, Split
 from ._nested import (
-    keep_units_whole,
     needs_seed,
     seed_inside,
     splits_its_rows,
@@ -25,7 +24,6 @@ from ._nested import (
 from ._pool import stop_if_abandoned
 from ._responses import stored_responses
 from ._training_sample import sampled_rows
-from ._whole_units import OuterUnits
 
 
 @dataclass
@@ -187,8 +185,6 @@ class Fitter:
         model = clone(self.fit_spec.estimator)
         if self.needs_seeds:
             seed_inside(list(nested_objects(model, self.originals)), split.rng(0))
-        if self.splits_rows and (units := OuterUnits.of_split(split, self.times)):
-            for item in list(nested_objects(model, self.originals)):
-                if self.times is None or not keep_time_order(item, self.times, split):
-                    keep_units_whole(item, units, self.data.is_classifier)
+        if self.splits_rows:
+            protect_inner_splits(model, split, self.times, self.originals)
         return model

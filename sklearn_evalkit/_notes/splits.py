@@ -63,3 +63,49 @@ def frozen_model(name: str, is_inside: bool) -> str:
         "training score. Pass it unfitted or, for new rows, use "
         "Evaluation.from_predictions."
     )
+
+
+_OUTER_IS_SAFE = "The outer test sets are unaffected."
+
+
+@warning
+def inner_split_loses_groups() -> str:
+    return (
+        "groups cannot follow rows that were both transformed and resampled, as by a "
+        "sampler, bagging or another cross-validation, so a split made after that may "
+        f"split a group. {_OUTER_IS_SAFE}"
+    )
+
+
+@warning
+def inner_split_loses_duplicates() -> str:
+    return (
+        "The duplicates of a resampled row cannot be told from other rows in a split "
+        "that is made after a sampler or inside another cross-validation, so it may "
+        f"separate them. {_OUTER_IS_SAFE}"
+    )
+
+
+@warning
+def inner_groups_overlap_in_time() -> str:
+    return (
+        "The groups overlap in time, so the model's own TimeSeriesSplit keeps the rows "
+        f"in order and may split a group. {_OUTER_IS_SAFE}"
+    )
+
+
+@warning
+def inner_cv_is_fixed(model: str, obstacle: str) -> str:
+    return (
+        f"{model} {obstacle}, so its own cross-validation may split a group or the "
+        f"duplicates of a row. {_OUTER_IS_SAFE}"
+    )
+
+
+@warning
+def inner_cv_sees_the_future(model: str) -> str:
+    return (
+        f"The cross-validation inside {model} trains on rows that come after those it "
+        "tests, so it may tune the model for an easier task than forecasting. Give it "
+        f"cv=ForwardCV() if it takes a splitter. {_OUTER_IS_SAFE}"
+    )

@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn import model_selection as ms
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import StackingClassifier
+from sklearn.ensemble import BaggingClassifier, StackingClassifier
 from sklearn.feature_selection import SelectFromModel
 from sklearn.linear_model import (
     LassoCV,
@@ -81,11 +81,26 @@ def test_the_unguarded_search_does_leak():
         )
 
 
-def test_copies_stay_whole_two_levels_down_and_groups_warn():
+def test_duplicates_stay_whole_two_levels_down():
     nested = search(2, search(ms.KFold(2, shuffle=True)))
     assert not record_predictions(nested, X, y, cv=BOOTSTRAP, random_state=0).errors
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda model: search(2, model), lambda model: BaggingClassifier(model, 2)]
+)
+def test_groups_follow_their_rows_into_bagging_and_another_search(wrap):
+    def record(model):
+        features = np.column_stack([GROUPS, X])
+        options = {"cv": 2, "groups": GROUPS, "random_state": 0}
+        return record_predictions(wrap(model), features, y, **options)
+
+    def after(step, model):  # a pipeline, so that bagging draws rows and not weights
+        return make_pipeline(step, search(ms.KFold(2, shuffle=True), model))
+
+    assert not record(after(FunctionTransformer(), Suspicious())).errors
     with pytest.warns(ReliabilityWarning, match="groups cannot follow"):
-        record_predictions(nested, X, y, cv=2, groups=GROUPS, random_state=0)
+        record(after(FunctionTransformer(np.negative), GaussianNB()))
 
 
 @pytest.mark.parametrize("form", [sparse.csr_array, lambda X: X.astype(object)])

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn import model_selection as ms
+from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.dummy import DummyClassifier
 from sklearn.kernel_ridge import KernelRidge
@@ -15,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from sklearn_evalkit import Bootstrap, chance_test
+from sklearn_evalkit import Bootstrap, ErrorEstimator, chance_test
 from tests.samples import NeverFitted
 
 RNG = np.random.default_rng(0)
@@ -113,6 +114,66 @@ def test_strata_and_class_weights_follow_the_labels():
         assert_array_equal(weights, 1 + 6 * target)
 
 
+def test_each_weight_stays_with_its_target_and_goes_to_a_row_of_similar_weight():
+    weights = np.where(np.arange(48) % 4 < 2, 1, 10) + np.arange(48) / 1000
+    target_of = dict(zip(weights, y, strict=True))
+    seen = seen_by_fits(y, cv=2, sample_weight=weights)
+    assert any((given != weights[rows]).any() for rows, _, given in seen)
+    for rows, target, given in seen:
+        assert_array_equal(target, [target_of[weight] for weight in given])
+        assert np.mean(np.abs(given - weights[rows]) < 1) > 0.7
+
+
+def test_labels_move_between_groups_of_similar_size():
+    groups = np.repeat(np.arange(16), [1] * 8 + [5] * 8)
+    labels = np.isin(groups, [0, 1, 8, 9, 10, 11, 12, 13]).astype(int)
+    seen = seen_by_fits(labels, groups=groups, cv=2)
+    for (_, first, _), (_, second, _) in zip(seen[::2], seen[1::2], strict=True):
+        assert first.sum() + second.sum() == labels.sum()
+    with pytest.raises(ValueError, match="from the groups' sizes alone"):
+        run(NeverFitted(), X, groups >= 8, groups=groups)
+
+
+def test_a_series_is_shifted_and_a_table_sorted_by_class_is_shuffled():
+    # The row number, which is the only feature, is as autocorrelated as can be.
+    blocks = np.repeat([0, 1, 0, 1, 1, 0], 8)
+    shifts = {tuple(np.roll(blocks, shift)) for shift in range(48)}
+    seen = seen_by_fits(blocks, cv=2)
+    for first, second in zip(seen[::2], seen[1::2], strict=True):
+        rows, target = np.r_[first[0], second[0]], np.r_[first[1], second[1]]
+        assert tuple(target[np.argsort(rows)]) in shifts
+    result = run(
+        GaussianNB(), np.arange(48.0)[:, None], blocks, groups=np.arange(48) // 24
+    )
+    assert "19 cyclic shifts of the targets along each group" in repr(result)
+    assert run(LDA(), *load_iris(return_X_y=True)).permuted == "between rows"
+    by_target = np.sort(NOISE[:, 0])
+    assert run(Ridge(), by_target[:, None], by_target).permuted == "between rows"
+
+
+@pytest.mark.parametrize(
+    ("scoring", "cv"),
+    [
+        ("ici", ms.ShuffleSplit(8, test_size=20, random_state=0)),
+        ("ppv", ms.KFold(4)),
+        ("brier", 3),
+    ],
+)
+def test_the_estimate_is_the_usual_one(scoring, cv):
+    words = np.array(["ill", "well"])[y]
+    options = {"scoring": scoring, "cv": cv, "pos_label": "ill"}
+    usual = ErrorEstimator(LDA(), interval=None, **options).fit(NOISE, words).result_
+    assert run(LDA(), NOISE, words, **options).estimate == pytest.approx(usual.estimate)
+
+
+def test_a_checkpoint_resumes_without_a_fit(tmp_path, monkeypatch):
+    options = {"checkpoint": tmp_path, "n_permutations": 3, "random_state": None}
+    first = run(DummyClassifier(strategy="stratified"), **options)
+    monkeypatch.setattr(DummyClassifier, "fit", lambda *_: pytest.fail("fitted"))
+    again = run(DummyClassifier(strategy="stratified"), **options)
+    assert_array_equal(again.null_scores, first.null_scores)
+
+
 def test_a_search_a_frame_and_a_kernel_are_refitted():
     options = {"cv": 2, "n_permutations": 3}
     linear = run(SVC(kernel="linear"), **options).null_scores
@@ -142,7 +203,7 @@ def test_stopping_early_keeps_the_verdict():
     ("options", "message"),
     [
         ({"cv": ms.TimeSeriesSplit()}, "time-ordered.*naive forecast"),
-        ({"cv": Bootstrap(5)}, "without copies"),
+        ({"cv": Bootstrap(5)}, "no row twice"),
         (
             {"groups": 2 * y + PATIENTS % 2, "cv": 2},
             "too few groups to permute.*only 6 ways",

@@ -119,7 +119,7 @@ def test_default_sizes_skip_those_too_small_for_a_class():
         ({"train_sizes": [0, 10]}, "train_sizes must list"),
         ({"train_sizes": ["half"]}, "train_sizes must list"),
         ({"train_sizes": [3, 100]}, "3 rows has 1 of class"),
-        ({"cv": ek.Bootstrap(5)}, "without copies"),
+        ({"cv": ek.Bootstrap(5)}, "no row twice"),
     ],
 )
 def test_bad_input_is_refused_before_any_fit(options, message):
@@ -131,3 +131,13 @@ def test_a_total_is_not_shown_beside_its_training_scores_in_silence():
     total = ek.metrics.get_scorer("accuracy", normalize=False)
     with pytest.warns(ReliabilityWarning, match="is a sum"):
         ek.learning_curve(GaussianNB(), X, y, scoring=total, cv=3, random_state=0)
+
+
+def test_a_checkpoint_resumes_a_curve_of_the_positive_class(tmp_path, monkeypatch):
+    words = np.array(["ill", "well", "well"] * 20)
+    options = {"scoring": "sensitivity", "pos_label": "well", "checkpoint": tmp_path}
+    arguments = DummyClassifier(), np.arange(60)[:, None], words
+    first = ek.learning_curve(*arguments, cv=2, **options)
+    assert (first.estimates == 1).all()
+    monkeypatch.setattr(DummyClassifier, "fit", lambda *_: pytest.fail("fitted"))
+    assert repr(ek.learning_curve(*arguments, cv=2, **options)) == repr(first)

@@ -152,10 +152,10 @@ def test_a_last_holdout_is_a_series_only_if_its_losses_are_dependent():
         compare(features, features[:, 0], cv=holdout, method="bootstrap")
 
 
-def test_periods_get_a_note_under_random_splits_as_dates_are():
+def test_periods_are_split_forward_as_dates_are():
     months = pytest.importorskip("pandas").period_range("2020-01", periods=24, freq="M")
     result = ek.ErrorEstimator(A).fit(X, y, groups=months.repeat(10)).result_
-    assert "groups holds dates" in str(result.notes)
+    assert "forward in time" in result.description
 
 
 def test_signed_errors_show_a_series_whose_losses_do_not():
@@ -209,11 +209,11 @@ def test_no_refusal_advises_random_splits(evaluator):
     assert "cv=" not in str(refusal.value)
 
 
-def test_a_method_for_random_holdouts_runs_on_unsorted_windows_with_a_warning():
+def test_a_method_for_random_holdouts_refuses_unsorted_windows():
     sliding = ms.TimeSeriesSplit(4, max_train_size=40, test_size=40)
     windows = [(BY_DATE[train], BY_DATE[test]) for train, test in sliding.split(X)]
-    with pytest.warns(ReliabilityWarning, match="meant for random splits"):
-        assert compare(cv=windows, method="corrected_t").df == 3
+    with pytest.raises(ValueError, match="4 splits forward in time"):
+        compare(cv=windows, method="corrected_t")
 
 
 def test_the_correction_of_a_search_resamples_stretches_of_time():
@@ -244,6 +244,7 @@ def test_the_plot_shows_each_dates_mean_loss():
         estimate(cv=3).plot_over_time()
 
 
-def test_dates_as_the_groups_of_random_splits_are_remarked_on():
+def test_dates_as_groups_get_the_estimate_of_forward_splits():
     days = np.datetime64("2020-01-01") + ROWS // 2
-    assert "cv=ForwardCV()" in str(estimate(cv=None, groups=days).notes)
+    default, forward = (estimate(cv=cv, groups=days) for cv in (None, ek.ForwardCV()))
+    assert default.confidence_interval == forward.confidence_interval
