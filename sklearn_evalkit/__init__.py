@@ -14,7 +14,6 @@ from ._comparison import (
     ModelComparisonResult,
     PairedModelTest,
     PairedTestResult,
-    compare_search,
 )
 from ._estimation import (
     BolsteringMethod,
@@ -56,6 +55,7 @@ from ._selection import (
     ModelSelector,
     NestedCV,
     NestedCVResult,
+    compare_search,
     default_search_space,
 )
 from ._splitters import (

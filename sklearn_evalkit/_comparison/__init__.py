@@ -4,12 +4,10 @@ from ._many import ModelComparison
 from ._many_result import ModelComparisonResult
 from ._paired import PairedModelTest
 from ._paired_result import PairedTestResult
-from ._search import compare_search
 
 __all__ = [
     "ModelComparison",
     "ModelComparisonResult",
     "PairedModelTest",
     "PairedTestResult",
-    "compare_search",
 ]

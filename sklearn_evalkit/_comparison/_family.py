@@ -1,5 +1,6 @@
 """A family of paired tests, adjusted for their number. Nothing here fits or warns."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -43,8 +44,14 @@ def compare_family(
     alpha: float,
     cautions: Sequence[str] = (),
     rope: float | None = None,
+    *,
+    control_is_chosen: bool = False,
 ) -> ModelComparisonResult:
-    """Test all pairs, or each model against `control`; not those with no score."""
+    """Test all pairs, or each model against `control`; not those with no score.
+
+    If the control was chosen by these same scores, any pair could have been tested, so
+    the correction counts all pairs.
+    """
     metric = models[0].metric
     summaries = [summary(model, method.is_default) for model in models]
     means, scores = (np.array(column) for column in zip(*summaries, strict=True))
@@ -54,15 +61,21 @@ def compare_family(
     else:
         others = scored[scored != control]
         first, second = np.minimum(others, control), np.maximum(others, control)
+    # The first pair names the method, so pairs with predictions come first.
+    is_coarse = np.array([model.has_only_split_scores for model in models])
+    order = np.argsort(is_coarse[first] | is_coarse[second], kind="stable")
+    first, second = first[order], second[order]
+    fixed_control = None if control_is_chosen else control
+    n_tests = math.comb(len(scored), 2) if control_is_chosen else len(first)
     # Bonferroni's intervals hold together, and no correction contradicts them.
-    level = 1 - (alpha if correction is None else alpha / len(first))
+    level = 1 - (alpha if correction is None else alpha / n_tests)
 
     table = PairTable(method, models, scored, alpha, level, rope)
     pair, outcome = table.fill(first, second)
     cautions = [*cautions, *method_cautions(method, metric)]
     notes, intervals = list(table.notes), table.intervals
 
-    pvalues = _adjust(table.raw, scored, correction, control)
+    pvalues = _adjust(table.raw, scored, correction, fixed_control)
     beats = (pvalues <= alpha) & (table.favours > 0)
     names = tuple(model.name for model in models)
     best = int(np.nanargmax(metric.signed_score(means)))
@@ -108,7 +121,7 @@ def compare_family(
             f"correction is sharper, so these verdicts stand though their intervals "
             f"include zero: {sharper}."
         )
-    family = format_count(len(first), "pair" if control is None else "comparison")
+    family = format_count(n_tests, "pair" if fixed_control is None else "comparison")
     return ModelComparisonResult(
         **metric.result_fields,
         models=names,

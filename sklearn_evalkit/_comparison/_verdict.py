@@ -34,7 +34,6 @@ _SURVIVORS = (
     "The splits on which a model failed may be the hard ones, so the rest may flatter "
     "it."
 )
-ONLY_SCORES = "ModelComparison keeps each row's prediction, and has the sounder test."
 
 
 def check_margin(margin: float | None, metric: Metric) -> None:
@@ -143,8 +142,6 @@ def shared_notes(method: Method, models: Sequence[HeldOutScore]) -> list[str]:
         notes.append(_ONE_HOLDOUT)
     if plan.design.resamples:
         notes.append(_OUT_OF_BAG)
-    if method.is_default and any(model.has_only_split_scores for model in models):
-        notes.append(ONLY_SCORES)
     return [*notes, _SURVIVORS] if any(record.errors for record in records) else notes
 
 

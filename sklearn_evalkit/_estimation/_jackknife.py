@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from .._fit import Job
-from .._predictions import Metric, PredictionRecord, Predictions
-from .._splits import Plan, rarest_class
+from .._predictions import Metric, PredictionBatch, PredictionRecord, Predictions
+from .._splits import Plan, offsets_of, rarest_class
 from .._uncertainty import Estimate, HeldOutScore, mean_score, undefined_notes
 from ._base import PlannedMethod
 from ._held_out import apparent_score
@@ -87,6 +87,7 @@ def join(parts: Sequence[PredictionRecord], plan: Plan) -> PredictionRecord:
     reasons = dict.fromkeys(part.path_reason for part in parts if part.path_reason)
     return parts[0].replace(
         plan=plan,
+        training_sample=_join_samples(parts),
         responses={
             k: np.concatenate([response(p, k) for p in parts]) for k in responses
         },
@@ -100,4 +101,24 @@ def join(parts: Sequence[PredictionRecord], plan: Plan) -> PredictionRecord:
         n_fits=sum(part.n_fits for part in parts),
         path=next((path for path in paths if path != "refit"), "refit"),
         path_reason="; ".join(reasons),
+    )
+
+
+def _join_samples(parts: Sequence[PredictionRecord]) -> PredictionBatch | None:
+    samples = [p.training_sample for p in parts if p.training_sample is not None]
+    if not samples:
+        return None
+    sizes = [
+        np.zeros(part.n_splits, dtype=np.intp)
+        if part.training_sample is None
+        else np.diff(part.training_sample.offsets)
+        for part in parts
+    ]
+    return PredictionBatch(
+        np.concatenate([sample.rows for sample in samples]),
+        offsets_of(np.concatenate(sizes)),
+        {
+            name: np.concatenate([sample.responses[name] for sample in samples])
+            for name in samples[0].responses
+        },
     )

@@ -84,7 +84,7 @@ def prepare(
         task=_common_task(estimators),
         groups=groups,
         sample_weight=sample_weight,
-        pos_label=pos_label,
+        pos_label=_selectors_pos_label(estimators) if pos_label is None else pos_label,
         others=params,
     )
     if X is None:
@@ -208,6 +208,14 @@ def _common_task(estimators: Mapping[str, Any]) -> str | None:
             "regressor, so they cannot be compared. Pass models of one kind."
         )
     return next((task for task in tasks if task), None)
+
+
+def _selectors_pos_label(estimators: Mapping[str, Any]) -> Any:
+    """The positive class that the `ModelSelector`s among the models agree on."""
+    steps = map(last_step, estimators.values())
+    ours = (step for step in steps if hasattr(step, "_outer_units"))
+    labels = {getattr(step, "pos_label", None) for step in ours} - {None}
+    return labels.pop() if len(labels) == 1 else None
 
 
 def _check_kernel(name: str, estimator: Any, data: Dataset) -> None:

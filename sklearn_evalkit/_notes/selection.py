@@ -48,7 +48,9 @@ def no_standard_error_for_rule(metric: str) -> str:
 @info
 def winner_on_edge(edges: Sequence[tuple[str, str]]) -> str:
     listed = "; ".join(f"{value} is the {side} value tried" for value, side in edges)
-    return f"The winner is on the edge of the grid: {listed}. Extend it there if you can."
+    return (
+        f"The winner is on the edge of the grid: {listed}. Extend it there if you can."
+    )
 
 
 @info
@@ -118,4 +120,12 @@ def refit_differs() -> str:
         "Refitting the candidates gave other scores than cv_results_ holds, and the "
         "scores and tests here are those of the refits. Pass the same X, y, groups, "
         "sample_weight and params that the search was fitted with."
+    )
+
+
+@info
+def scores_are_pooled(metric: str) -> str:
+    return (
+        f"{metric} is computed on the predictions of all test sets together, so it "
+        "differs from the mean over the splits in cv_results_."
     )

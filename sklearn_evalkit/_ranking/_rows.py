@@ -8,7 +8,6 @@ import numpy as np
 
 from .._comparison._family import compare_family
 from .._comparison._methods import SCORED_ALONE, get_method
-from .._comparison._verdict import ONLY_SCORES
 from .._fit import Job
 from .._notes import ranking as say
 from .._predictions import PredictionRecord
@@ -74,8 +73,7 @@ def compare_on_dataset(
         return _noting(row, say.no_test_within_dataset(str(error)))
     row.pvalues[np.ix_(places, places)] = family.pvalues
     row.beats[np.ix_(places, places)] = family.beats
-    notes = [note for note in family.notes if note != ONLY_SCORES]
-    return _noting(row, *notes)
+    return _noting(row, *family.notes)
 
 
 def _with_estimates(row: Row, models: list[HeldOutScore], places: list[int]) -> Row:

@@ -1,5 +1,6 @@
 """Choosing a model, and estimating how good the choice really is."""
 
+from ._compare_search import compare_search
 from ._default_space import default_search_space
 from ._nested_cv import NestedCV
 from ._nested_result import NestedCVResult
@@ -11,5 +12,6 @@ __all__ = [
     "ModelSelector",
     "NestedCV",
     "NestedCVResult",
+    "compare_search",
     "default_search_space",
 ]

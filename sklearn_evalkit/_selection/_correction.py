@@ -1,61 +1,50 @@
-"""Bootstrap bias-corrected CV, gathered one candidate at a time.
+"""Correcting the winner's score for the luck that made it win.
 
-A candidate leaves two numbers for each resample, its criterion on the rows drawn and
-its score on the others, so its predictions need not be kept.
+Bootstrap bias-corrected cross-validation (Tsamardinos et al. 2018) repeats the
+selection on resamples of the held-out predictions, and scores each resample's winner
+on the units that the resample left out. The paper reports the mean of those scores.
+
+Here the real winner is scored on the same left-out units, and only the mean gap between
+the two is used: it shifts the winner's usual estimate and interval. For a mean over
+rows that is the paper's estimate with less Monte Carlo error. For a ratio such as RMSE
+or R², it also cancels the bias of scoring few units. With one candidate the gap is
+zero, and the answer is `ErrorEstimator`'s.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
 from .._estimation._base import PlannedMethod
 from .._estimation._result import ErrorEstimateResult
-from .._predictions import Metric, PredictionBatch, Predictions
-from .._uncertainty import Estimate, Given, Transform, allow_for_few_errors
-from .._uncertainty._reweighting import score_counts
-from .._utils._result import ConfidenceInterval, format_number
+from .._notes import selection as notes
+from .._predictions import Metric, PredictionRecord, Predictions
+from .._uncertainty import Estimate, Given, HeldOutScore, independent_units
+from .._utils._result import ConfidenceInterval
 from .._utils._warnings import capture_warnings
+from ..stats._interval_result import clip
 from ..stats._one_model._bootstrap_error import point632_error, point632_plus_error
-from ..stats._one_model._selection_bias import (
-    BBC,
-    choose,
-    mean_and_quantiles,
-)
-from ..stats._one_model._test_set_intervals import percentile_bounds
-from ..stats._resampler import Resampler, merge_lone_units
+from ..stats._one_model._selection_bias import choose
 
-_N_RESAMPLES, _N_COSTLY_RESAMPLES = 1000, 200
-_MANY_UNITS = 20_000
-_FEW_UNITS = 10
-_MAX_COUNTS_AS_FLOATS = 2**24
+_N_RESAMPLES, _N_SLOW_RESAMPLES = 1000, 200
 _HELD_OUT_METHODS = (
     *("cv", "holdout", "repeated_holdout", "loo", "jackknife"),
     *("oob", ".632", ".632+", "optimism", "smoothed_bootstrap"),
 )
 
 
-@dataclass(frozen=True)
-class Corrected:
-    """The winner's corrected score, or only a note on why there is none."""
-
-    estimate: float | None = None
-    interval: ConfidenceInterval | None = None
-    notes: tuple[str, ...] = ()
-
-
-def uncorrected(reason: str) -> Corrected:
-    return Corrected(
-        notes=(
-            f"No corrected estimate: {reason}. The winner's own score is flattered by "
-            "the selection; NestedCV estimates what it is worth.",
-        )
-    )
+def no_estimate(reason: str) -> Estimate:
+    return Estimate(notes=(notes.no_corrected_estimate(reason),))
 
 
 class Correction:
-    """The resamples of one search. `criterion` is the position of its metric."""
+    """The resamples of one search, which takes in one candidate at a time.
+
+    A candidate leaves only its scores on each resample, so its predictions need not be
+    kept. `criterion` is the position of the metric that selects. `best_wins` is False
+    under the one-standard-error rule.
+    """
 
     def __init__(
         self,
@@ -67,40 +56,25 @@ class Correction:
         best_wins: bool,
     ) -> None:
         self.setup, self.criterion, self.best_wins = setup, criterion, best_wins
-        self.drawn: dict[int, np.ndarray] = {}
-        self.left_out: list[dict[int, np.ndarray]] = [{} for _ in metrics]
-        # Why a metric, by position, has no estimate.
+        # By candidate: the criterion on the units drawn, and each metric on the others.
+        self.drawn_scores: dict[int, np.ndarray] = {}
+        self.left_out_scores: list[dict[int, np.ndarray]] = [{} for _ in metrics]
+        # By a metric's position: why it has no corrected estimate.
         self.obstacles: dict[int, str] = {}
         if n_resamples == 0:
             self.obstacles[criterion] = "n_resamples=0"
-        elif setup.name not in _HELD_OUT_METHODS:
+            return
+        if setup.name not in _HELD_OUT_METHODS:
             reason = f"method={setup.name!r} leaves no held-out predictions to resample"
             self.obstacles[criterion] = reason
-        else:
-            self._draw(metrics, n_resamples)
-
-    def _draw(self, metrics: Sequence[Metric], n_resamples: int | None) -> None:
-        plan, units = self.setup.plan, self.setup.data.units
-        self.tested = np.flatnonzero(np.bincount(plan.test_rows))
-        # A bootstrap's criterion may also use the apparent score, of every row.
-        in_play = np.unique(
-            units.of_row if plan.design.resamples else units.of_row[self.tested]
-        )
-        self.units = np.searchsorted(in_play, units.of_row)
+            return
         if n_resamples is None:
-            costly = any(m.formula is None or m.ranks_rows for m in metrics)
-            costly = costly or len(in_play) > _MANY_UNITS
-            n_resamples = _N_COSTLY_RESAMPLES if costly else _N_RESAMPLES
-        strata = np.zeros_like(in_play)
-        if any(metric.needs_every_class for metric in metrics):
-            strata = merge_lone_units(units.strata[in_play])
-        # Another stream than the plan's, whose resamples the same seed would repeat.
-        rng = np.random.default_rng([self.setup.seed, 2])
-        counts = Resampler(strata).draw_compact(n_resamples, rng)
-        kind = float if counts.size <= _MAX_COUNTS_AS_FLOATS else np.uint8
-        self.counts = counts.astype(kind, copy=False)
-        self.undrawn = (counts == 0).view(np.uint8).astype(kind, copy=False)
-        self.leading = np.full(n_resamples, -np.inf)
+            is_slow = any(m.formula is None or m.ranks_rows for m in metrics)
+            n_resamples = _N_SLOW_RESAMPLES if is_slow else _N_RESAMPLES
+        self.units = independent_units(setup.plan, setup.data)
+        self.resamples = self.units.resamples(metrics, n_resamples, setup.seed)
+        self.left_out = (self.resamples.counts == 0).astype(float)
+        self.best_so_far = np.full(n_resamples, -np.inf)
 
     def add(
         self,
@@ -109,180 +83,120 @@ class Correction:
         metrics: Sequence[Metric],
         result: ErrorEstimateResult,
     ) -> None:
-        """Take in a candidate that did not fail, with its result for the criterion."""
+        """Score a candidate on the resamples. `result` is for the criterion."""
         if self.criterion in self.obstacles:
             return
-        predictions = self._held_out(fits)
-        metric = metrics[self.criterion]
-        drawn = self._score(self.criterion, metric, predictions, self.counts)
-        if self.criterion in self.obstacles:
-            return
-        drawn = metric.signed_score(self._as_criterion(drawn, fits, metric, result))
-        self.drawn[index], self.leading = drawn, np.fmax(self.leading, drawn)
+        drawn = self._criterion_scores(fits, metrics[self.criterion], result)
+        self.drawn_scores[index] = drawn
+        self.best_so_far = np.fmax(self.best_so_far, drawn)
         for position, metric in enumerate(metrics):
             lines: np.ndarray | slice = slice(None)
             if self.best_wins and metric.formula is None:
-                # A scorer is slow, so it is spared the resamples that are already lost.
-                lines = drawn == self.leading
+                # The user's scorer is slow, so skip the resamples that are lost.
+                lines = drawn == self.best_so_far
             scores = np.full(len(drawn), np.nan)
-            if len(undrawn := self.undrawn[lines]):
-                scores[lines] = self._score(position, metric, predictions, undrawn)
-            self.left_out[position][index] = scores
+            if len(counts := self.left_out[lines]):
+                scores[lines] = self._score(position, metric, fits.main, counts)
+            self.left_out_scores[position][index] = scores
 
-    def _held_out(self, fits: Predictions) -> PredictionBatch:
-        predictions, plan = fits.main.predictions(), fits.main.plan
-        if getattr(self.setup.options, "pooled", False):
-            return replace(predictions, offsets=plan.offsets[:: plan.n_folds])
-        return predictions
+    def estimate(
+        self,
+        position: int,
+        winner: PredictionRecord,
+        metric: Metric,
+        complexity: np.ndarray | None,
+        tolerance: float,
+    ) -> Estimate:
+        """The winner's corrected score by one metric; NaN and a note if it has none.
+
+        `complexity` and `tolerance` are those of the one-standard-error rule.
+        """
+        for needed in (self.criterion, position):
+            if needed in self.obstacles:
+                return no_estimate(self.obstacles[needed])
+        if metric.grows_with_rows:
+            return no_estimate(
+                f"{metric.name} is a sum over rows, and resamples differ in size from "
+                "the test sets; score with a mean instead"
+            )
+        candidates = sorted(self.drawn_scores)
+        drawn, left_out = (
+            np.column_stack([scores[index] for index in candidates])
+            for scores in (self.drawn_scores, self.left_out_scores[position])
+        )
+        ranks = None if complexity is None else complexity[candidates]
+        chosen = np.arange(len(drawn)), choose(drawn, ranks, tolerance)
+        gaps = left_out[chosen] - self._score(position, metric, winner, self.left_out)
+        gaps = gaps[np.isfinite(drawn[chosen] + gaps)]
+        if len(gaps) < max(2, len(drawn) / 4):
+            return no_estimate(
+                f"too few {self.units.noun}s were tested, or too few of one class, to "
+                f"resample {metric.name}"
+            )
+        with capture_warnings():  # the search raised them when it scored the winner
+            score = HeldOutScore.of(winner, metric, self.setup.pooled)
+            usual = score.infer(self.setup.seed)
+        return _shifted(replace(usual, held_out=score), float(gaps.mean()), metric)
 
     def _score(
         self,
         position: int,
         metric: Metric,
-        predictions: PredictionBatch,
+        record: PredictionRecord,
         counts: np.ndarray,
     ) -> np.ndarray:
-        if not metric.responses:
-            reason = f"{metric.name} needs the fitted model, and not only predictions"
+        """The score under each line of counts; NaN if it cannot be resampled."""
+        # Over time, the resamples can make do with the scores of whole splits.
+        if not (metric.responses or record.plan.design.ordered):
+            reason = f"{metric.name} needs the fitted model, not only its predictions"
             self.obstacles[position] = reason
         if position not in self.obstacles:
+            pooled = bool(self.setup.pooled)
             try:
-                # What a metric says of a resample tells nothing of the user's data.
+                # A metric's warnings about a resample say nothing of the user's data.
                 with capture_warnings():
-                    columns = self.units[predictions.rows]
-                    return score_counts(metric, predictions, counts, columns)
+                    return self.resamples.scorer(metric, record, pooled=pooled)(counts)
             except Exception as error:  # a scorer's failure here must not cost the fits
                 cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
-                self.obstacles[position] = (
-                    f"{metric.name} failed on a resample ({cause})"
-                )
+                reason = f"{metric.name} failed on a resample ({cause})"
+                self.obstacles[position] = reason
         return np.full(len(counts), np.nan)
 
-    def _as_criterion(
-        self,
-        held_out: np.ndarray,
-        fits: Predictions,
-        metric: Metric,
-        own: ErrorEstimateResult,
+    def _criterion_scores(
+        self, fits: Predictions, metric: Metric, result: ErrorEstimateResult
     ) -> np.ndarray:
-        """Mix in the apparent score on the rows drawn, where the method does."""
-        name = self.setup.name
+        """What the search would maximise on each resample.
+
+        Some bootstrap methods mix the training score into their estimate.
+        """
+        name, counts = self.setup.name, self.resamples.counts
+        held_out = self._score(self.criterion, metric, fits.main, counts)
         if name not in (".632", ".632+", "optimism"):
-            return held_out
-        assert own.apparent is not None
-        on_training = fits.on_all_rows.predictions()
-        apparent = self._score(self.criterion, metric, on_training, self.counts)
+            return metric.signed_score(held_out)
+        apparent = self._score(self.criterion, metric, fits.on_all_rows, counts)
         if name == "optimism":
-            return apparent + (own.estimate - own.apparent)
-        mixed = np.full(len(held_out), np.nan)
+            assert result.apparent is not None
+            return metric.signed_score(apparent + result.estimate - result.apparent)
+        mixed = np.full(len(counts), np.nan)
         for line in np.flatnonzero(np.isfinite(apparent + held_out)):
             terms = float(apparent[line]), float(held_out[line])
             if name == ".632":
                 mixed[line] = point632_error(*terms)
             else:
-                assert own.no_information is not None
+                assert result.no_information is not None
                 mixed[line] = point632_plus_error(
-                    *terms, own.no_information, greater_is_better=metric.sign > 0
+                    *terms, result.no_information, greater_is_better=metric.sign > 0
                 )
-        return mixed
+        return metric.signed_score(mixed)
 
-    def correct(
-        self,
-        position: int,
-        winner: Predictions,
-        metric: Metric,
-        own_score: float,
-        complexity: np.ndarray | None,
-        tolerance: float,
-    ) -> Corrected:
-        """Repeat the selection on each resample, and score it by one metric."""
-        for needed in (self.criterion, position):
-            if needed in self.obstacles:
-                return uncorrected(self.obstacles[needed])
-        if metric.grows_with_rows:
-            return uncorrected(
-                f"{metric.name} is a total that grows with the number of rows, and "
-                "resamples differ in size from the test sets; score with a mean instead"
-            )
-        order = sorted(self.drawn)
-        drawn, left_out = (
-            np.column_stack([scores[index] for index in order])
-            for scores in (self.drawn, self.left_out[position])
-        )
-        ranks = None if complexity is None else complexity[order]
-        picked = np.arange(len(drawn)), choose(drawn, ranks, tolerance)
-        selected = left_out[picked][np.isfinite(drawn[picked] + left_out[picked])]
-        if len(selected) < max(2, len(drawn) / 4):
-            return uncorrected(
-                f"too few {self.noun}s were tested, or too few of a class, to "
-                f"resample {metric.name}"
-            )
-        return self._with_interval(selected, position, winner, metric, own_score)
 
-    @property
-    def noun(self) -> str:
-        """What is resampled."""
-        return "time" if self.setup.plan.design.ordered else self.setup.data.units.noun
+def _shifted(usual: Estimate, shift: float, metric: Metric) -> Estimate:
+    """The estimate and its interval at any level, all moved by `shift`."""
 
-    def _with_interval(
-        self,
-        selected: np.ndarray,
-        position: int,
-        winner: Predictions,
-        metric: Metric,
-        own_score: float,
-    ) -> Corrected:
-        """The mean of the `selected` candidates' scores on the units left out."""
-        noun = self.noun
-        estimate, ends = mean_and_quantiles(selected, self.setup.level)
-        notes = self._notes(position, winner, metric, own_score, ends)
-        if not self.setup.plan.design.exchangeable:
-            if notes:
-                return uncorrected(
-                    "these splits form no standard design, and scoring their test sets "
-                    f"together would change the meaning of {metric.name}"
-                )
-            note = (
-                "No interval: these splits form no standard design, so the dependence "
-                f"between the tested {noun}s is unknown."
-            )
-            return Corrected(estimate, None, (note,))
-        found = Estimate(
-            estimate=estimate,
-            standard_error=float(selected.std()),
-            transform=Given(partial(percentile_bounds, selected)),
-            bounds=metric.bounds,
-            method=BBC,
-            notes=notes,
-        )
-        if (n_units := self.counts.shape[1]) < _FEW_UNITS:
-            # Quantiles cannot reach beyond the scores of these few units.
-            student = replace(found, transform=Transform(), df=n_units - 1)
-            found = found.widened_to(student).noting(
-                f"With only {n_units} {noun}s tested, the interval is rough, and is "
-                "widened to a t interval."
-            )
-        found = allow_for_few_errors(found, metric, winner.main.held_out())
-        interval = found.interval(self.setup.level)
-        return Corrected(estimate, interval, found.notes)
+    def interval(level: float) -> ConfidenceInterval:
+        ends = usual.interval(level)
+        assert ends is not None
+        return ConfidenceInterval(ends.low + shift, ends.high + shift)
 
-    def _notes(
-        self,
-        position: int,
-        winner: Predictions,
-        metric: Metric,
-        own_score: float,
-        ends: ConfidenceInterval,
-    ) -> tuple[str, ...]:
-        """Say when something other than the selection separates the two scores."""
-        once = np.ones_like(self.counts[:1])
-        (pooled,) = self._score(position, metric, self._held_out(winner), once)
-        if not abs(pooled - own_score) > max(0.05 * np.ptp(ends), 1e-9 * abs(pooled)):
-            return ()
-        how = "the predictions of all test sets together"
-        if self.setup.plan.design.resamples:
-            how = "the out-of-bag predictions alone"
-        return (
-            f"The estimate scores {how}, which give the winner {format_number(pooled)} "
-            "before the correction. The optimism includes that gap.",
-        )
+    value = clip(usual.estimate + shift, metric.bounds)
+    return replace(usual, estimate=value, transform=Given(interval), floors=())

@@ -50,6 +50,10 @@ class NestedCV(Evaluator):
         groups kept whole. A bootstrap gives the out-of-bag estimate.
     scoring : str, callable, list, dict or None, default=None
         The outer metrics. None is the one by which the search selects.
+    pos_label : int, float, bool or str, default=None
+        The positive class of every metric that has one. It is needed unless the labels
+        are 0 and 1, -1 and 1, or booleans. A :class:`ModelSelector` that has none
+        takes this one, and None takes the selector's.
     confidence_level : float, default=0.95
         The level of the interval.
     checkpoint : str or path-like, default=None
@@ -109,6 +113,7 @@ class NestedCV(Evaluator):
         *,
         cv: Any = None,
         scoring: Any = None,
+        pos_label: Any = None,
         confidence_level: float = 0.95,
         checkpoint: str | os.PathLike | None = None,
         n_jobs: int | None = None,
@@ -119,6 +124,7 @@ class NestedCV(Evaluator):
         self.search = search
         self.cv = cv
         self.scoring = scoring
+        self.pos_label = pos_label
         self.confidence_level = confidence_level
         self.checkpoint = checkpoint
         self.n_jobs = n_jobs
@@ -165,6 +171,8 @@ class NestedCV(Evaluator):
             # The outer splits replace its own correction, which would only cost time.
             model = replace(model, estimator=clone(self.search))
             own = last_step(model.estimator).set_params(n_resamples=0)
+            if own.pos_label is None:
+                own.pos_label = self.pos_label
             if store and own.checkpoint is None and shares_this_disk(self.n_jobs):
                 own.checkpoint = store.folder.absolute()
         method, cv = _outer_method(self.cv, data)

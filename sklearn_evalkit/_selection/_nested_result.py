@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .._comparison._search import brief
 from .._estimation import ErrorEstimateResult
+from .._notes import selection as notes
 from .._predictions import Metric
 from .._utils._result import ConfidenceInterval, MetricResult, format_number
 from ..plot._nested_scores import NestedScoresDisplay
 from ..stats._interval_result import format_estimate
-from ._space import is_number
+from ._space import brief, is_number
 
 _UNUSED = "(not set)"
 
@@ -173,19 +173,16 @@ def nested_result(
 ) -> NestedCVResult:
     """Put the inner scores and the choices beside the outer estimate."""
     inner_estimate = optimism = None
-    notes = outer.notes
+    found = outer.notes
     if metric.grows_with_rows:
-        notes += (
-            f"No inner estimate: {metric.name} is a total that grows with the number "
-            "of rows, and the inner test sets are smaller. Score with a mean instead.",
-        )
+        found += (notes.inner_score_is_a_sum(metric.name),)
     elif inner is not None and np.isfinite(inner).any():
         inner_estimate = float(inner[np.isfinite(inner)].mean())
         optimism = float(
             metric.signed_score(inner_estimate) - metric.signed_score(outer.estimate)
         )
     else:
-        notes += (f"No inner estimate: the search did not measure {outer.metric}.",)
+        found += (notes.inner_score_not_measured(outer.metric),)
     values = _values_by_name(chosen)
     return NestedCVResult(
         **metric.result_fields,
@@ -201,5 +198,5 @@ def nested_result(
         param_stability={name: _modal_share(found) for name, found in values.items()},
         description=outer.description,
         n_failed=outer.n_failed,
-        notes=notes,
+        notes=found,
     )

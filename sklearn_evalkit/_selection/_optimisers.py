@@ -119,13 +119,9 @@ class Optimiser:
             return f"{name}, {n_tried:,} of {format_count(int(self.size), 'candidate')}"
         return f"{name}, {format_count(n_tried, 'candidate')}"
 
-    def notes(self, n_tried: int) -> tuple[str, ...]:
-        if self.name == "grid" and n_tried < self.size:
-            return (
-                "The budget ran out before the end of the grid. search='random' "
-                "spreads a budget over all of it.",
-            )
-        return ()
+    def stopped_early(self, n_tried: int) -> bool:
+        """Whether the budget ran out before the end of a grid."""
+        return self.name == "grid" and n_tried < self.size
 
     @property
     def is_adaptive(self) -> bool:

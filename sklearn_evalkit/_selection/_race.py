@@ -1,4 +1,4 @@
-"""Racing: candidates that clearly lose on the first repeats are spared the others.
+"""Racing: candidates that clearly lose on the first repeats skip the other repeats.
 
 After Maron and Moore (1997) and Kuhn (2014). A candidate is dropped only after a whole
 repeat, so it has predicted every row and still counts in the winner's correction.
@@ -6,8 +6,7 @@ repeat, so it has predicted every row and still counts in the winner's correctio
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -16,124 +15,134 @@ from .._estimation._jackknife import join
 from .._fit import iter_records
 from .._predictions import PredictionRecord, Predictions
 from .._splits import Plan
-from .._uncertainty import must_pool
+from .._uncertainty import HeldOutScore, must_pool
 from .._utils._warnings import capture_warnings
 from ._space import Params
 from ._trials import Trials
 
-_LEVEL = 0.01
+_ALPHA = 0.01
 _FIRST_SPLITS = 10
+_FEWEST_PAIRS = 3
+
+
+class Standing(NamedTuple):
+    """A candidate's results so far, signed so that higher is better.
+
+    `score` is the one that picks the winner. `parts` are the scores of the single
+    splits, or of the repeats where a split is too small to score.
+    """
+
+    score: float
+    parts: np.ndarray
+
+
+_NO_SCORE = Standing(-np.inf, np.empty(0))
 
 
 class Race:
-    """Evaluates candidates as `Trials.evaluate` does, in laps that double in length."""
+    """Evaluates candidates in rounds, each of which doubles the number of splits."""
 
     def __init__(self, trials: Trials) -> None:
         self.trials, self.plan = trials, trials.procedure.setup.plan
-        _require_raceable(trials)
-        ends = list(_lap_ends(self.plan))
-        self.laps = [self.plan.subset(slice(*lap)) for lap in pairwise([0, *ends])]
-        # The best finisher's merits, for later heats to race against.
-        self.best = np.full(len(self.plan), np.nan)
+        self.round_ends = list(_round_ends(self.plan))
+        self._check()
+        # The best finisher's standing after each round, for later batches to race.
+        self.best = [_NO_SCORE] * len(self.round_ends)
 
     def evaluate(self, candidates: Sequence[Params], done: Callable[[], Any]) -> None:
         """Try more candidates, and call `done` after each."""
-        for heat in self.trials.enter(candidates):
-            parts: dict[int, list[PredictionRecord]] = {index: [] for index in heat}
-            merits = {index: np.empty(0) for index in heat}
-            for lap in self.laps:
-                for index, record in self._run(list(parts), lap):
-                    parts[index].append(record)
-                    merits[index] = np.append(merits[index], self._merits(record))
-                leaving = list(parts)
-                if lap is not self.laps[-1]:
-                    failed = [index for index in parts if parts[index][-1].errors]
-                    running = {i: merits[i] for i in parts if i not in failed}
-                    leaving = failed + _losers(running, self.best)
+        for batch in self.trials.enter(candidates):
+            running, start = list(batch), 0
+            records: dict[int, PredictionRecord] = {}
+            history: dict[int, list[Standing]] = {index: [] for index in batch}
+            for number, end in enumerate(self.round_ends):
+                so_far = self.plan.subset(slice(end))
+                for index, record in self._fit(running, slice(start, end)):
+                    records[index] = (
+                        join([records[index], record], so_far) if start else record
+                    )
+                    history[index].append(self._standing(records[index]))
+                leaving, start = running, end
+                if end < len(self.plan):
+                    standings = {index: history[index][-1] for index in running}
+                    leaving = [index for index in running if records[index].errors]
+                    leaving += _losers(standings, self.best[number])
+                running = [index for index in running if index not in leaving]
                 for index in sorted(leaving):
-                    self._finish(index, parts.pop(index), merits[index])
+                    self.trials.take(index, Predictions.of(records.pop(index)))
+                    own, can_win = history[index], self.trials.tried[index].can_win
+                    if can_win and own[-1].score > self.best[-1].score:
+                        self.best = own
                     done()
 
-    def _run(
-        self, indices: list[int], lap: Plan
+    def _fit(
+        self, indices: list[int], splits: slice
     ) -> Iterator[tuple[int, PredictionRecord]]:
-        trials = self.trials
+        trials, plan = self.trials, self.plan.subset(splits)
         whole = (trials.procedure.jobs(trials.tried[i].model)["main"] for i in indices)
-        jobs = [replace(job, plan=lap) for job in whole]
+        jobs = [replace(job, plan=plan) for job in whole]
         for position, record in iter_records(jobs, **trials.run_options):
             yield indices[position], record
 
-    def _merits(self, record: PredictionRecord) -> np.ndarray:
-        """One for each split, or for each repeat if single folds would mislead."""
+    def _standing(self, record: PredictionRecord) -> Standing:
+        if record.errors:
+            return _NO_SCORE
         metric = record.metrics[self.trials.criterion]
-        by_repeat = must_pool(self.plan, metric)
-        score = record.pooled_scores if by_repeat else record.split_scores
+        average = HeldOutScore.of(record, metric, self.trials.procedure.setup.pooled)
         try:
-            with capture_warnings():
-                return metric.signed_score(score(metric))
-        except ValueError:  # the final scoring reports this, or pools the folds
-            return np.full(
-                record.plan.n_repeats if by_repeat else record.n_splits, np.nan
+            with capture_warnings():  # the final scoring raises them
+                score = average.value
+                parts = None if must_pool(self.plan, metric) else average.split_scores
+                if parts is None:
+                    parts = average.pooled_scores
+        except ValueError:  # more splits may give it a score; if not, it has failed
+            return _NO_SCORE
+        return Standing(metric.signed_score(score), metric.signed_score(parts))
+
+    def _check(self) -> None:
+        method, plan = self.trials.procedure.setup.name, self.plan
+        if self.trials.complexity is not None:
+            raise ValueError(
+                "rule='one_se' needs the scores of the candidates that lose, and "
+                "search='race' drops them. Use search='grid', or rule='best'."
+            )
+        # Where the default splits have no repeats, the race is simply a grid search.
+        if method != "cv" or not (len(self.round_ends) > 1 or plan.is_default):
+            unset = "Leave method and cv unset, or use" if plan.times is None else "Use"
+            raise ValueError(
+                "search='race' needs method='cv' on repeated folds, got "
+                f"method={method!r} on {plan.describe()}. {unset} search='grid'."
             )
 
-    def _finish(
-        self, index: int, parts: list[PredictionRecord], merits: np.ndarray
-    ) -> None:
-        n_splits = sum(part.n_splits for part in parts)
-        is_whole = n_splits == len(self.plan)
-        plan = self.plan if is_whole else self.plan.subset(slice(n_splits))
-        self.trials.take(index, Predictions.of(join(parts, plan)))
-        if is_whole and self.trials.tried[index].error is None:
-            self.best = max(merits, self.best, key=_mean)
 
-
-def _require_raceable(trials: Trials) -> None:
-    setup = trials.procedure.setup
-    if trials.complexity is not None:
-        raise ValueError(
-            "rule='one_se' needs the scores of candidates that lose, and search='race' "
-            "drops them. Use search='grid', or rule='best'."
-        )
-    has_laps = len(list(_lap_ends(setup.plan))) > 1 and setup.plan.design.has_folds
-    if setup.name != "cv" or not (has_laps or setup.plan.is_default):
-        unset = (
-            "Leave method and cv unset, or use" if setup.plan.times is None else "Use"
-        )
-        raise ValueError(
-            f"search='race' needs method='cv' on repeated folds, with more than "
-            f"{_FIRST_SPLITS} splits, got method={setup.name!r} on "
-            f"{setup.plan.describe()}. {unset} search='grid'."
-        )
-
-
-def _lap_ends(plan: Plan) -> Iterator[int]:
-    end = -(-_FIRST_SPLITS // plan.n_folds) * plan.n_folds
-    while plan.design.has_folds and 1.5 * end <= len(plan):
-        yield end
-        end *= 2
+def _round_ends(plan: Plan) -> Iterator[int]:
+    """The number of splits after each round. A round holds whole repeats."""
+    if plan.design.has_folds:
+        n_repeats = min(-(-_FIRST_SPLITS // plan.n_folds), plan.n_repeats // 2)
+        end = n_repeats * plan.n_folds
+        while 0 < 1.5 * end <= len(plan):
+            yield end
+            end *= 2
     yield len(plan)
 
 
-def _mean(merits: np.ndarray) -> float:
-    known = merits[np.isfinite(merits)]
-    return float(known.mean()) if len(known) else -np.inf
+def _losers(running: dict[int, Standing], earlier_best: Standing) -> list[int]:
+    """The candidates that a one-sided paired t test puts behind the leader.
 
-
-def _losers(running: dict[int, np.ndarray], best: np.ndarray) -> list[int]:
-    """Those behind the leader by a one-sided paired t test.
-
-    The plain test is the right one: it asks who would win on this data set, where
-    only the splits are random.
+    The gap is in the score that picks the winner, and the single splits only tell its
+    standard error. The plain test is the right one: it asks who would win on this data
+    set, where only the splits are random.
     """
-    if not running:
-        return []
-    n_merits = len(next(iter(running.values())))
-    leader = max([*running.values(), best[:n_merits]], key=_mean)
+    leader = max([*running.values(), earlier_best], key=lambda own: own.score)
     losers = []
-    for index, merits in running.items():
-        paired = np.isfinite(leader) & np.isfinite(merits)
-        gaps = leader[paired] - merits[paired]
-        if len(gaps) > 2:
-            margin = special.stdtrit(len(gaps) - 1, 1 - _LEVEL) * gaps.std(ddof=1)
-            losers += [index] * bool(gaps.mean() * np.sqrt(len(gaps)) > margin)
+    for index, own in running.items():
+        if len(own.parts) != len(leader.parts):
+            continue
+        paired = np.isfinite(leader.parts) & np.isfinite(own.parts)
+        gaps = leader.parts[paired] - own.parts[paired]
+        if len(gaps) >= _FEWEST_PAIRS:
+            error = gaps.std(ddof=1) / np.sqrt(len(gaps))
+            margin = special.stdtrit(len(gaps) - 1, 1 - _ALPHA) * error
+            if leader.score - own.score > margin:
+                losers.append(index)
     return losers

@@ -15,12 +15,12 @@ from .._predictions import criterion_of, name_scorers
 from .._splits import Dataset
 from .._utils._validation import check_count
 from .._utils._warnings import counted_warnings
+from ._choice import pick_winner, report
 from ._cv_results import cv_results
 from ._optimisers import Optimiser
 from ._optuna import allow_copies
 from ._rules import check_rule
 from ._trials import Trials
-from ._verdict import pick_winner, report
 from ._winner import Refitted, refit_on_all_rows
 
 
@@ -60,9 +60,13 @@ class ModelSelector(Refitted):
         :func:`~sklearn_evalkit.metrics.get_scorer_names`. A loss such as ``"ber"`` is
         minimised. None is the estimator's `score`. A function that returns a dict may
         use only the model's predictions and `score`; otherwise pass a dict of scorers.
+    pos_label : int, float, bool or str, default=None
+        The positive class of every metric that has one. It is needed unless the labels
+        are 0 and 1, -1 and 1, or booleans.
     cv : int, splitter, iterable of index pairs or None, default=None
-        The splits, which all candidates share. None is the method's own plan, for
-        ``"cv"`` 10 repetitions of 10 folds; ``cv=5`` is `GridSearchCV`'s default.
+        The splits, which all candidates share. None is the method's default, which
+        for ``"cv"`` follows the size of the data; see :ref:`default_splits`. With a
+        given `cv`, candidates are ranked by `GridSearchCV`'s mean over the splits.
     complexity : str or callable, default=None
         What simpler means, for ``rule="one_se"``: a parameter that makes the model
         more complex (``"max_depth"``), one that makes it simpler (``"-alpha"``), or a
@@ -75,7 +79,7 @@ class ModelSelector(Refitted):
         depends on the speed of the machine.
     n_resamples : int, default=None
         The bootstrap resamples behind the corrected estimate; 0 skips it. None is
-        1,000, or 200 for a metric that is slow to score or over 20,000 rows.
+        1,000, or 200 for a metric that is slow to score.
     confidence_level : float, default=0.95
         The level of the interval.
     checkpoint : str or path-like, default=None
@@ -163,6 +167,7 @@ class ModelSelector(Refitted):
         rule: str = "best",
         refit: Any = True,
         scoring: Any = None,
+        pos_label: Any = None,
         cv: Any = None,
         complexity: Any = None,
         max_candidates: int | None = None,
@@ -183,6 +188,7 @@ class ModelSelector(Refitted):
         self.rule = rule
         self.refit = refit
         self.scoring = scoring
+        self.pos_label = pos_label
         self.cv = cv
         self.complexity = complexity
         self.max_candidates = max_candidates
@@ -242,9 +248,9 @@ class ModelSelector(Refitted):
         table = cv_results(
             trials, [m.name for m in metrics] if multimetric else ["score"]
         )
-        verdict = pick_winner(trials, self.refit, table)
-        results = report(trials, verdict, optimiser)
-        winner, fits = trials.tried[verdict.winner], trials.fits_of(verdict.winner)
+        choice = pick_winner(trials, self.refit, table)
+        results = report(trials, choice, optimiser)
+        winner, fits = trials.tried[choice.winner], trials.fits_of(choice.winner)
         scorers = {m.name: m.signed_scorer for m in winner.model.metrics}
         result = results[trials.criterion]
         refitted = {}
@@ -257,7 +263,7 @@ class ModelSelector(Refitted):
             X,
             result_=result,
             results_={result.metric: result for result in results},
-            best_index_=verdict.winner,
+            best_index_=choice.winner,
             best_params_=dict(winner.params),
             best_score_=result.best_score,
             cv_results_=table,
@@ -267,6 +273,9 @@ class ModelSelector(Refitted):
             scorer_=scorers if multimetric else scorers[result.metric],
             multimetric_=multimetric,
             n_splits_=len(trials.procedure.setup.plan),
+            _seed=seed,
+            _pooled=trials.usual.setup.pooled,
+            _kept_records={index: own.main for index, own in trials.kept.items()},
             **refitted,
         )
 
@@ -292,7 +301,9 @@ class ModelSelector(Refitted):
             check_count("n_resamples", self.n_resamples, minimum=0)
 
         def prepare_candidates(named: dict[str, Any]) -> tuple[Dataset, list[Model]]:
-            return prepare(named, X, y, scoring=self.scoring, **metadata)
+            return prepare(
+                named, X, y, scoring=self.scoring, pos_label=self.pos_label, **metadata
+            )
 
         return Trials(
             estimator=self.estimator,
@@ -348,7 +359,9 @@ class ModelSelector(Refitted):
 
     def __getstate__(self) -> dict[str, Any]:
         allow_copies(self.search)
-        return super().__getstate__()
+        # Only compare_search reads the losers' predictions, and it can refit them.
+        state = super().__getstate__()
+        return state | {"_kept_records": {}} if "_kept_records" in state else state
 
     def get_metadata_routing(self) -> Any:
         """Return how `fit` and `score` route metadata to the estimator and scorers.

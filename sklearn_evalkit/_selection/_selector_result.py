@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._comparison._search import brief, candidate_names
 from .._utils._result import ConfidenceInterval, MetricResult, format_number
 from .._utils._validation import check_option
 from ..plot._selection import SelectionDisplay
 from ..stats._interval_result import format_estimate
-from ._space import describe, is_number
+from ._space import brief, candidate_names, describe, is_number
 
 _RULES = {
     "best": "the best {}",

@@ -1,6 +1,7 @@
 """Search spaces: checking them, and turning their points into estimators."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -9,7 +10,6 @@ import numpy as np
 from sklearn import clone
 from sklearn.model_selection import ParameterGrid
 
-from .._comparison._search import brief
 from .._utils._validation import MAX_SIMULATED, check_count
 
 Params = dict[str, Any]
@@ -100,6 +100,30 @@ def make_candidate(estimator: Any, params: Params) -> Any:
 def describe(params: Mapping[str, Any]) -> str:
     """``C=10, kernel=rbf``."""
     return ", ".join(f"{k}={brief(v)}" for k, v in params.items()) or "defaults"
+
+
+def candidate_names(candidates: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The parameters that vary, without the steps' prefixes where that is clear."""
+    keys = {key for params in candidates for key in params}
+    texts = [
+        {key: brief(value) for key, value in params.items()} for params in candidates
+    ]
+    varied = {key for key in keys if len({text.get(key) for text in texts}) > 1} or keys
+    short = {key: key.rpartition("__")[2] for key in varied}
+    if len(set(short.values())) < len(short):
+        short = {key: key for key in varied}
+    names = [
+        ", ".join(f"{short[key]}={text[key]}" for key in sorted(varied & text.keys()))
+        or "defaults"
+        for text in texts
+    ]
+    counts = Counter(names)
+    return [n if counts[n] == 1 else f"{n} (#{i})" for i, n in enumerate(names)]
+
+
+def brief(value: Any) -> str:
+    """A parameter's value on one line."""
+    return f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
 
 
 def is_number(value: Any) -> bool:

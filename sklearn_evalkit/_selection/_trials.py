@@ -1,4 +1,4 @@
-"""Evaluating candidates on one shared plan, keeping little of each."""
+"""Evaluating a search's candidates on shared splits, in bounded memory."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,20 +8,21 @@ import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
 from .._estimation._fitting import iter_fits
+from .._estimation._methods import METHODS
 from .._estimation._procedure import Procedure
 from .._fit import Model, check_error_score
-from .._notes import warnings_in
 from .._predictions import Metric, Predictions
 from .._splits import Dataset
 from .._utils._result import format_count
 from .._utils._validation import check_option, warn
 from ._correction import Correction
-from ._over_time import CorrectionOverTime
 from ._rules import Complexity, complexity_ranks, require_standard_error
 from ._space import Params, describe, make_candidate
 
-# Workers can run ahead of the scoring, so one pool holds no more predictions than this.
+# Workers can run ahead of the scoring, so a batch holds at most these predictions.
 _POOL_BYTES = 2**28
+# The best candidates' predictions are kept up to this size, for `compare_search`.
+_KEPT_BYTES = 2**24
 
 
 @dataclass(eq=False, repr=False)
@@ -33,10 +34,9 @@ class Trial:
     scores: np.ndarray
     split_scores: list[np.ndarray | None] = field(default_factory=list)
     fit_time: tuple[float, float] = (np.nan, np.nan)
-    warnings: tuple[str, ...] = ()
     description: str = ""
     error: str | None = None
-    summary: str = ""
+    error_summary: str = ""
     # If it lost a race, the number of splits that its scores rest on.
     dropped_after: int | None = None
 
@@ -47,7 +47,11 @@ class Trial:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Trials:
-    """The candidates tried so far. The splits are drawn when the first are checked."""
+    """The candidates tried so far. The splits are drawn when the first are checked.
+
+    `procedure` gives the score that picks the winner. `usual` is `ErrorEstimator`'s,
+    and differs only by pooling ratio metrics on a given `cv`.
+    """
 
     estimator: Any
     prepare: Callable[[dict[str, Any]], tuple[Dataset, list[Model]]]
@@ -58,13 +62,14 @@ class Trials:
     run_options: dict[str, Any]
     tried: list[Trial] = field(default_factory=list)
     procedure: Procedure = field(init=False)
+    usual: Procedure = field(init=False)
     correction: Correction = field(init=False)
     criterion: int = field(init=False)
-    _room: int = field(init=False)
-    _fits: dict[int, Predictions] = field(default_factory=dict)
+    _n_kept: int = field(init=False)
+    kept: dict[int, Predictions] = field(default_factory=dict)
 
     def check(self, candidates: Iterable[Params]) -> list[Model]:
-        """Refuse whatever can be refused without a fit."""
+        """Build the candidates, and raise any error that needs no fit."""
         candidates = list(candidates)
         estimators = {
             f"candidate {index} ({describe(params)})": make_candidate(
@@ -90,12 +95,12 @@ class Trials:
         if self.select_by is not None:
             check_option("refit", self.select_by, [True, False, *names])
             self.criterion = names.index(self.select_by)
-        self.procedure = self.plan(data, metrics)
+        self.usual = self.plan(data, metrics)
+        self.procedure = _scoring_as_grid_search(self.usual, metrics)
         if self.complexity is not None:
-            require_standard_error(self.procedure)
-        is_ordered = self.procedure.setup.plan.design.ordered
-        self.correction = (CorrectionOverTime if is_ordered else Correction)(
-            self.procedure.setup,
+            require_standard_error(self.usual)
+        self.correction = Correction(
+            self.usual.setup,
             metrics,
             self.criterion,
             self.n_resamples,
@@ -120,9 +125,11 @@ class Trials:
         job = self.procedure.jobs(models[0])["main"]
         # A scorer that needs the fitted model stores no response.
         n_bytes = max(job.n_bytes, 8 * job.offsets[-1])
-        self._room = max(1, int(_POOL_BYTES // n_bytes))
+        size = max(1, int(_POOL_BYTES // n_bytes))
+        # Under the one-standard-error rule, the winner may be far from the top.
+        self._n_kept = size if self.complexity else max(1, int(_KEPT_BYTES // n_bytes))
         new = range(first, len(self.tried))
-        return [new[at : at + self._room] for at in range(0, len(new), self._room)]
+        return [new[at : at + size] for at in range(0, len(new), size)]
 
     def take(self, index: int, fits: Predictions) -> None:
         """Score a candidate from its records, which a race may have cut short."""
@@ -132,17 +139,16 @@ class Trials:
         if fits.main.n_splits < len(self.procedure.setup.plan):
             trial.dropped_after = fits.main.n_splits
         else:
-            self._keep(index, fits, 1 if self.complexity is None else self._room)
+            self._keep(index, fits)
 
     def _score(self, index: int, fits: Predictions) -> bool:
         """Fill in a trial, and tell whether it succeeded."""
         trial = self.tried[index]
         # A mean over the other splits could win by lacking the hardest ones.
-        if failed := next(
-            (record for record in fits.all_records if record.errors), None
-        ):
+        failed = next((record for record in fits.all_records if record.errors), None)
+        if failed is not None:
             trial.error = next(iter(failed.errors.values()))
-            trial.summary = failed.error_summaries()[0]
+            trial.error_summary = failed.error_summaries()[0]
             return False
         try:
             results = [self.procedure.result(fits, m) for m in trial.model.metrics]
@@ -150,12 +156,11 @@ class Trials:
             if not check_error_score(self.run_options["error_score"]):
                 error.add_note(f"Raised by {trial.model.name}.")
                 raise
-            trial.error = trial.summary = f"ValueError: {error}"
+            trial.error = trial.error_summary = f"ValueError: {error}"
             warn(f"{trial.model.name} has no score: {error}", FitFailedWarning)
             return False
         trial.scores = np.array([result.estimate for result in results])
         trial.split_scores = [result.split_scores for result in results]
-        trial.warnings = warnings_in(note for r in results for note in r.notes)
         trial.description = results[self.criterion].description
         times = fits.main.fit_times[~np.isnan(fits.main.fit_times)]
         if len(times):
@@ -163,11 +168,11 @@ class Trials:
         self.correction.add(index, fits, trial.model.metrics, results[self.criterion])
         return True
 
-    def _keep(self, index: int, fits: Predictions, limit: int) -> None:
-        """Hold on to the predictions of the leaders."""
-        self._fits[index] = fits
-        if len(self._fits) > limit:
-            del self._fits[min(self._fits, key=lambda i: (self.signed_score(i), -i))]
+    def _keep(self, index: int, fits: Predictions) -> None:
+        """Keep the predictions of the best candidates."""
+        self.kept[index] = fits
+        if len(self.kept) > self._n_kept:
+            del self.kept[min(self.kept, key=lambda i: (self.signed_score(i), -i))]
 
     def signed_score(self, index: int) -> float:
         """A candidate's criterion, on the scale where higher is better."""
@@ -180,16 +185,29 @@ class Trials:
 
     def fits_of(self, index: int) -> Predictions:
         """A candidate's predictions, made again if they were not kept."""
-        if index not in self._fits:
+        if index not in self.kept:
             work = [(self.procedure, self.tried[index].model)]
-            ((_, self._fits[index]),) = iter_fits(work, **self.run_options)
-        return self._fits[index]
+            ((_, self.kept[index]),) = iter_fits(work, **self.run_options)
+        return self.kept[index]
 
     def require_a_success(self) -> None:
         if not any(trial.can_win for trial in self.tried):
             failed = [trial for trial in self.tried if trial.error is not None]
-            first, kept = failed[0], " left in the race" * (failed != self.tried)
+            first = failed[0]
+            which = "" if failed == self.tried else " left in the race"
             raise ValueError(
-                f"All {format_count(len(failed), 'candidate')}{kept} failed. The first "
-                f"error, of {first.model.name}:\n\n{first.error}"
+                f"All {format_count(len(failed), 'candidate')}{which} failed. The "
+                f"first error, of {first.model.name}:\n\n{first.error}"
             )
+
+
+def _scoring_as_grid_search(
+    procedure: Procedure, metrics: Sequence[Metric]
+) -> Procedure:
+    """On the user's own splits, choose by the plain mean over them."""
+    setup = procedure.setup
+    if setup.plan.is_default or setup.pooled is not None:
+        return procedure
+    setup = replace(setup, pooled=False)
+    METHODS[setup.name].check(setup, metrics)
+    return replace(procedure, setup=setup)

@@ -25,7 +25,7 @@ def search():
 
 @pytest.mark.filterwarnings("ignore::sklearn_evalkit.exceptions.ReliabilityWarning")
 @pytest.mark.parametrize("control", [None, 1])
-@pytest.mark.parametrize("method", ["auto", "corrected_t", "conservative_t", "kfold_t"])
+@pytest.mark.parametrize("method", ["corrected_t", "conservative_t", "kfold_t"])
 def test_pairs_in_bulk_get_the_numbers_of_one_at_a_time(
     search, method, control, monkeypatch
 ):

@@ -21,7 +21,7 @@ from sklearn_evalkit import (
     compare_search,
     stats,
 )
-from sklearn_evalkit._comparison._search import candidate_names
+from sklearn_evalkit._selection._space import candidate_names
 from sklearn_evalkit.exceptions import ReliabilityWarning
 
 from .models import FAIR, GOOD, ROWS, USELESS, Midpoint, NeverFitted, X, y
@@ -135,18 +135,19 @@ def test_refused_before_any_fit(options, error, message):
         compare(**{"models": dict.fromkeys("ab", NeverFitted()), **options})
 
 
-def test_search_equals_model_comparison_with_no_refit(search, monkeypatch):
+def test_a_named_test_of_a_search_equals_model_comparison_with_no_refit(
+    search, monkeypatch
+):
     expected = compare(method="conservative_t")
     monkeypatch.setattr(Midpoint, "fit", NeverFitted.fit)
-    result = compare_search(search, X, y)
+    named = {"method": "conservative_t"}
+    result = compare_search(search, X, y, **named)
     assert result.pvalues == approx(expected.pvalues)
     assert result.mean_scores == approx(search.cv_results_["mean_test_score"])
     assert (result.best, result.indistinguishable) == ("column=0", ("column=2",))
     assert result.metric == "accuracy"
-    assert "hide the variance" in result.notes[0]
-    assert "ModelComparison" in result.notes[1]
-    assert compare_search(search, X, y, control="best").control == "column=0"
-    assert compare_search(search, X, y, control=2).control == "column=2"
+    assert compare_search(search, X, y, control="best", **named).control == "column=0"
+    assert compare_search(search, X, y, control=2, **named).control == "column=2"
 
 
 def test_randomized_search_with_groups():
@@ -180,7 +181,7 @@ def test_search_whose_template_cannot_be_scored():
 def test_failed_candidates_are_left_out():
     with pytest.warns((FitFailedWarning, UserWarning)):
         search = searched([GRID, {"needs": [(0,)]}], (ROWS, y))
-    with pytest.warns(ReliabilityWarning, match=r"Left out.*needs=\(0,\)"):
+    with pytest.warns(ReliabilityWarning, match=r"left out.*needs=\(0,\)"):
         result = compare_search(search, ROWS, y)
     assert result.pvalues[:3, :3] == approx(compare_search(searched(), X, y).pvalues)
     assert np.isnan(result.pvalues[3]).all()

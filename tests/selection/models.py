@@ -26,14 +26,18 @@ class Guesses(ClassifierMixin, BaseEstimator):
 
 
 class KnowsItsGroups(GaussianNB):
-    """Refuses to predict a row whose first feature it was trained on."""
+    """Refuses to test a row whose first feature it was trained on.
+
+    It may be asked for a sample of its own training rows, and nothing else with them.
+    """
 
     def fit(self, X, y):
-        self.seen_ = set(X[:, 0])
+        self.seen_, self.rows_ = set(X[:, 0]), set(map(tuple, X))
         return super().fit(X[:, 1:], y)
 
     def predict(self, X):
-        assert not self.seen_ & set(X[:, 0]), "a group is on both sides"
+        if not set(map(tuple, X)) <= self.rows_:
+            assert not self.seen_ & set(X[:, 0]), "a group is on both sides"
         return super().predict(X[:, 1:])
 
 

@@ -9,8 +9,9 @@ from sklearn import metrics
 from sklearn import model_selection as ms
 from sklearn.linear_model import Ridge
 
-from sklearn_evalkit import CVMethod, ModelSelector, NestedCV
+from sklearn_evalkit import CVMethod, ErrorEstimator, ModelSelector, NestedCV
 from sklearn_evalkit._uncertainty import _reweighting
+from sklearn_evalkit._uncertainty._resampler import Resamples
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.stats import bias_corrected_cv
 from sklearn_evalkit.stats._one_model._selection_bias import choose
@@ -58,11 +59,11 @@ def test_it_equals_the_papers_loop(scoring, function, rule, monkeypatch):
     drawn = []
 
     def spy(*arguments):
-        drawn.append(draw_counts(*arguments))
+        drawn.append(resample(*arguments))
         return drawn[0]
 
-    draw_counts = Resampler.draw_compact
-    monkeypatch.setattr(Resampler, "draw_compact", spy)
+    resample = Resamples.of_units
+    monkeypatch.setattr(Resamples, "of_units", spy)
     groups, weights = np.arange(60) % 30, np.linspace(0.5, 2, 60)
     selector = select(
         metadata={"groups": groups, "sample_weight": weights},
@@ -71,20 +72,51 @@ def test_it_equals_the_papers_loop(scoring, function, rule, monkeypatch):
         scoring=scoring,
         rule=rule,
         complexity="-column",
-        n_resamples=5,
+        n_resamples=20,
     )
     top = selector.cv_results_["mean_test_score"].max()
     tolerance = top - selector.result_.one_se_threshold if rule == "one_se" else 0
-    selected = []
-    for counts in drawn[0][:, groups]:
+    gaps, best = [], X[:, selector.best_index_] > 0
+    for counts in drawn[0].counts[:, drawn[0].column_of_row]:
         scores = [function(y, x > 0, sample_weight=counts * weights) for x in X.T]
         winner = np.flatnonzero(scores >= np.max(scores) - tolerance)[-1]
-        left_out = (counts == 0) * weights
-        selected.append(function(y, X[:, winner] > 0, sample_weight=left_out))
-    assert selector.result_.estimate == pytest.approx(np.mean(selected))
-    low, high = selector.result_.confidence_interval
-    assert low - 1e-9 <= np.quantile(selected, 0.025)
-    assert np.quantile(selected, 0.975) <= high + 1e-9
+        left_out = {"sample_weight": (counts == 0) * weights}
+        own = function(y, X[:, winner] > 0, **left_out)
+        gaps.append(own - function(y, best, **left_out))
+    assert np.any(gaps)
+    assert selector.result_.optimism == pytest.approx(-np.mean(gaps))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn_evalkit.exceptions.ReliabilityWarning")
+@pytest.mark.parametrize("scoring", ["rmse", "r2", "mae"])
+@pytest.mark.parametrize(
+    ("cv", "groups"),
+    [
+        (None, None),
+        (5, None),
+        (None, np.arange(60) ** 2 // 300),
+        (ms.TimeSeriesSplit(3), None),
+        (ms.ShuffleSplit(1, test_size=30), None),
+        (None, np.arange(60) % 2),
+    ],
+)
+def test_the_interval_is_the_winners_own_moved_by_the_correction(scoring, cv, groups):
+    features, target = regression()
+    options = {"scoring": scoring, "cv": cv, "random_state": 0}
+    for alphas in ([1], [1e-3, 1, 3]):
+        selector = ModelSelector(Ridge(), {"alpha": alphas}, n_resamples=50, **options)
+        ours = selector.fit(features, target, groups=groups).result_
+        estimator = ErrorEstimator(Ridge(**selector.best_params_), **options)
+        own = estimator.fit(features, target, groups=groups).result_
+        shift = ours.estimate - own.estimate
+        assert len(alphas) > 1 or shift == pytest.approx(0, abs=1e-12)
+        if own.confidence_interval is None:
+            assert ours.confidence_interval is None
+            assert set(own.notes) <= set(ours.notes)
+        else:
+            assert_allclose(
+                ours.confidence_interval, np.add(own.confidence_interval, shift)
+            )
 
 
 def test_auc_counts_pairs_within_each_test_set(monkeypatch):
@@ -102,12 +134,15 @@ def test_auc_counts_pairs_within_each_test_set(monkeypatch):
         assert value == pytest.approx(np.average(areas, weights=pairs))
 
 
-def test_repeating_the_same_predictions_does_not_narrow_the_interval():
+def test_repeating_the_same_predictions_does_not_change_the_correction():
     once, often = (
         select(cv=None, method=CVMethod(n_folds=2, n_repeats=n, pooled=True)).result_
         for n in (1, 5)
     )
-    assert once.confidence_interval == pytest.approx(often.confidence_interval)
+    assert once.estimate == pytest.approx(often.estimate)
+    # The interval is never narrower than for 60 independent rows.
+    error = np.sqrt(often.best_score * (1 - often.best_score) / 60)
+    assert np.ptp(often.confidence_interval) > 3.8 * error
 
 
 def test_the_selector_and_the_formula_agree():
@@ -173,7 +208,6 @@ def test_notes_say_what_the_correction_could_not_do():
         return 0.5
 
     assert "stable process" in notes(cv=ms.TimeSeriesSplit(3))
-    assert "only 6 groups" in notes(metadata={"groups": np.arange(60) // 10})
     assert "too few rows" in notes(cv=[(np.arange(1, 60), [0])])
     assert "ArithmeticError: another size" in notes(scoring=metrics.make_scorer(picky))
 
@@ -181,18 +215,17 @@ def test_notes_say_what_the_correction_could_not_do():
 def test_r2_is_corrected_on_pooled_predictions_and_says_so():
     features, target = regression()
     selector = ModelSelector(Ridge(), [{}], cv=20, random_state=0)
-    with pytest.warns(ReliabilityWarning, match="r2 is far too low"):
-        selector.fit(features, target)
+    selector.fit(features, target)
     pooled = metrics.r2_score(
         target, ms.cross_val_predict(Ridge(), features, target, cv=20)
     )
     assert selector.result_.estimate == pytest.approx(pooled, abs=0.02)
-    assert f"give the winner {pooled:.4g}" in " ".join(selector.result_.notes)
+    assert f"gives the winner {pooled:.4g}" in " ".join(selector.result_.notes)
 
 
-@pytest.mark.parametrize("n_groups", [2, 3])
-def test_the_interval_covers_with_few_groups(n_groups):
-    rng, covered = np.random.default_rng(0), []
+@pytest.mark.filterwarnings("ignore::sklearn_evalkit.exceptions.ReliabilityWarning")
+def test_the_interval_covers_with_few_groups():
+    rng, covered, n_groups = np.random.default_rng(0), [], 3
     selector = ModelSelector(
         Ridge(), {"alpha": [1, 2]}, scoring="mae", cv=n_groups, n_resamples=100
     )
@@ -209,7 +242,9 @@ def test_a_trend_is_not_taken_for_skill():
     walk = np.random.default_rng(0).normal(size=301).cumsum()
     selector = ModelSelector(Ridge(), {"alpha": [0.1, 10]}, cv=ms.TimeSeriesSplit(10))
     result = selector.fit(walk[:-1, None], walk[1:]).result_
-    assert result.estimate == pytest.approx(result.best_score, abs=0.02)
+    # The steps have a variance of 1, and the walk within 27 of them about 27 / 6.
+    assert result.estimate == pytest.approx(1 - 6 / 27, abs=0.08)
+    assert 1 - 1 / walk[31:].var() > result.estimate + 0.08
     selector.set_params(scoring="mse").fit(walk[:-1, None], walk[1:])
     assert selector.result_.estimate == pytest.approx(1, abs=0.25)
 

@@ -29,6 +29,7 @@ from sklearn_evalkit import (
     ErrorEstimator,
     ForwardCV,
     ModelSelector,
+    NestedCV,
     compare_search,
 )
 from sklearn_evalkit._estimation._methods import METHODS
@@ -379,3 +380,31 @@ def test_the_refit_stops_early_on_the_latest_times():
     selector = ModelSelector(model, [{}], cv=ForwardCV(2), n_resamples=0)
     winner = selector.fit(features, target, groups=day).best_estimator_
     assert set(day[winner.validation_rows_]) == {27, 28, 29}
+
+
+def test_pos_label_reaches_the_search_its_score_and_nested_cv():
+    words = np.array(["ill", "well"])[y]
+    named = select(data=(X, words), scoring="f1", pos_label="ill")
+    coded = select(data=(X, 1 - y), scoring="f1", cv=list(named.record_.plan))
+    assert named.result_.pos_label == "ill"
+    assert named.best_score_ == pytest.approx(coded.best_score_)
+    assert named.score(X, words) == pytest.approx(coded.score(X, 1 - y))
+    inner = NestedCV(named, cv=2).fit(X, words).result_
+    unset = clone(named).set_params(pos_label=None)
+    outer = NestedCV(unset, cv=2, pos_label="ill").fit(X, words).result_
+    assert inner.pos_label == outer.pos_label == "ill"
+    assert inner.inner_estimate == pytest.approx(outer.inner_estimate)
+    assert unset.pos_label is None
+
+
+@pytest.mark.parametrize("scoring", ["r2", "neg_mean_squared_error"])
+def test_with_a_given_cv_unequal_groups_keep_the_scores_of_grid_search(scoring):
+    options = {"cv": ms.GroupKFold(3), "scoring": scoring}
+    ours, theirs = (
+        search.fit(*regression(), groups=np.arange(60) ** 2 // 500).cv_results_
+        for search in (
+            ModelSelector(Ridge(), ALPHAS, n_resamples=0, **options),
+            ms.GridSearchCV(Ridge(), ALPHAS, **options),
+        )
+    )
+    assert_allclose(ours["mean_test_score"], theirs["mean_test_score"])

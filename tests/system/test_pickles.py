@@ -60,7 +60,7 @@ def test_an_evaluation_and_its_answers_hold_no_features():
             runs.by(np.arange(60) % 2, model="a"),
             runs.calibration(model="a"),
             runs.decision_curve(),
-            ek.evaluate(MODEL, X, y, cv=ek.Bootstrap(20)).instability(),
+            ek.evaluate(MODEL, X, y, cv=ek.Bootstrap(20, stratify=False)).instability(),
             ek.learning_curve(MODEL, X, y, train_sizes=[20, 30], **options),
             ek.chance_test(MODEL, X, y, n_permutations=19, **options),
         ]
