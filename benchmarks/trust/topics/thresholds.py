@@ -222,7 +222,7 @@ def tables(rows):
         ]
         lines.append([label, *cells])
     yield table(
-        f"Bias of the cost at a tuned threshold, and coverage (%), on {N_TUNED} data sets",
+        f"Bias and coverage (%) of a tuned threshold's cost, on {N_TUNED} data sets",
         [
             "Setting",
             "``tune_threshold``",
