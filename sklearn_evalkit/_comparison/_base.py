@@ -49,7 +49,9 @@ class Comparison(Evaluator):
             seed=seed,
         ).noting(raised)
         results = {
-            metric.name: ask(predictions, {m.name: m.metrics[index] for m in models})
+            metric.name: ask(
+                predictions, {m.name: m.metrics[index].as_reported() for m in models}
+            )
             for index, metric in enumerate(models[0].metrics)
         }
         warn_of(note for result in results.values() for note in result.notes)

@@ -191,7 +191,9 @@ class ErrorEstimator(Evaluator):
                 [(procedure, model)], checkpoint=checkpoint, **self._run_options()
             )
         fits = fits.noting(raised)
-        results = {m.name: procedure.result(fits, m) for m in model.metrics}
+        results = {
+            m.name: procedure.result(fits, m.as_reported()) for m in model.metrics
+        }
         warn_of(note for result in results.values() for note in result.notes)
         return self._store(
             X,
