@@ -115,7 +115,7 @@ def test_a_cell_does_not_depend_on_the_rest_of_the_run():
 def test_default_plan_loaders_and_progress(capsys):
     rare = DATASETS["d0"][0], np.arange(60) < 4
     datasets = {"iris": load_iris, "rare": lambda: rare}
-    options = {"scoring": "ber", "verbose": 1, "random_state": 0}
+    options = {"scoring": "ber", "verbose": 1, "random_state": 0, "shortcuts": False}
     result = Benchmark({"a": GaussianNB()}, **options).fit(datasets).result_
     assert [s.shape for s in result.split_scores.values()] == [(1, 100), (1, 40)]
     assert result.notes[0].startswith("For 'rare': There are 4 folds")
