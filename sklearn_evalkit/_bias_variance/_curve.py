@@ -187,27 +187,29 @@ def bias_variance_curve(
     notes: list[tuple[str, ...]] = [()] * len(jobs)
     train_loss = np.full(len(jobs), np.nan)
     train_size = np.array([round(job.plan.train_sizes.mean()) for job in jobs])
-    # Each record is reduced as it arrives, so that they are never all held at once.
-    for index, record in iter_records(
+    records = iter_records(
         jobs,
         n_jobs=n_jobs,
         verbose=verbose,
         shortcuts=shortcuts,
         error_score=error_score,
         checkpoint=store,
-    ):
-        point = protocols[index]
-        entries = training[point].is_test if training else slice(None)
-        try:
-            result = point.decompose(record, method, correction, entries)
-        except NothingToDecompose as error:
-            notes[index] = (nothing_to_decompose(str(error)),)
-            continue
-        results[index], notes[index] = result, result.notes
-        train_size[index] = result.train_size
-        if training:
-            usable = point.usable_splits(record)
-            train_loss[index] = training[point].loss(record, method, usable)
+    )
+    # Each record is reduced as it arrives, so that they are never all held at once.
+    with protocol.explaining_failures():
+        for index, record in records:
+            point = protocols[index]
+            entries = training[point].is_test if training else slice(None)
+            try:
+                result = point.decompose(record, method, correction, entries)
+            except NothingToDecompose as error:
+                notes[index] = (nothing_to_decompose(str(error)),)
+                continue
+            results[index], notes[index] = result, result.notes
+            train_size[index] = result.train_size
+            if training:
+                usable = point.usable_splits(record)
+                train_loss[index] = training[point].loss(record, method, usable)
     if not any(results):
         raise ValueError(f"Every value of {param_name} failed. {notes[0][0]}")
 

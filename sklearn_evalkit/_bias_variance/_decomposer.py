@@ -219,7 +219,8 @@ class BiasVarianceDecomposer(Evaluator):
         )
         responses = ("predict_proba",) if store or wants_proba(method, model) else ()
         job = Job(data, model, protocol.plan, seed, responses)
-        (record,) = run([job], checkpoint=checkpoint, **self._run_options())
+        with protocol.explaining_failures():
+            (record,) = run([job], checkpoint=checkpoint, **self._run_options())
         record.require_a_success()
         result = protocol.decompose(record, method, self.correction)
         warn_of(result.notes)

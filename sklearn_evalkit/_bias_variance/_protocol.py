@@ -1,5 +1,7 @@
 """From the arguments of `fit` to a plan, and from its record to a result."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -11,6 +13,7 @@ from .._notes import Note
 from .._notes import bias_variance as say
 from .._predictions import PredictionRecord
 from .._splits import Dataset, Plan
+from .._utils._result import format_count
 from ..stats._decomposition._bias_variance import check_truth, in_class_order
 from ..stats._decomposition._definitions import DEFINITIONS, check_correction
 from ..stats._decomposition._duplicates import feature_ids
@@ -29,6 +32,7 @@ from ._test_set import append_test_set
 
 _HEAVY_OVERLAP = 2 / 3
 _FEW_FITS = 10
+_FEW_OF_A_CLASS = 5  # as many as a model with inner 5-fold cross-validation needs
 
 
 class NothingToDecompose(ValueError):
@@ -37,7 +41,7 @@ class NothingToDecompose(ValueError):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Protocol:
-    """A plan, with all that a decomposition needs besides the predictions.
+    """The splits, and all else that a decomposition needs besides the predictions.
 
     `start` is the first row of a fixed test set, or 0. `truth`, `feature_ids` and the
     layouts count rows from there.
@@ -72,6 +76,23 @@ class Protocol:
             groups=None if groups is None else groups[self.start :],
             feature_ids=self.feature_ids,
         )
+
+    @contextmanager
+    def explaining_failures(self) -> Iterator[None]:
+        """Suggest stratifying if a fit fails and a training set is short of a class."""
+        try:
+            yield
+        except ValueError as error:
+            if self.data.classes is not None and not self.stratified:
+                codes, n_classes = self.data.targets, len(self.data.classes)
+                counts = (np.bincount(codes[t], None, n_classes) for t, _ in self.plan)
+                if (fewest := min(map(np.min, counts))) < _FEW_OF_A_CLASS:
+                    error.add_note(
+                        f"The training sets are not stratified, and one has only "
+                        f"{format_count(fewest, 'row')} of a class. If the model needs "
+                        "more, pass cv=DisjointPairsCV(stratify=True)."
+                    )
+            raise
 
     def usable_splits(self, record: PredictionRecord) -> np.ndarray:
         """The splits that did not fail, and whose partner did not."""

@@ -1,15 +1,16 @@
 """A fixed test set, appended to the data so that a plan can index its rows."""
 
-import sys
 from dataclasses import replace
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
 from .._fit import Model
 from .._splits import Dataset, make_data
 from .._utils._arrays import as_labels, check_same_length, encode
+from .._utils._frames import column_names, is_pandas
 from ._methods import rebind
 
 
@@ -81,22 +82,22 @@ def _stack_features(X: Any, X_test: Any) -> Any:
         return np.concatenate(
             [X, X_test.toarray() if sparse.issparse(X_test) else X_test]
         )
-    columns = list(getattr(X, "columns", ()))
-    if type(X_test) is not type(X) or list(getattr(X_test, "columns", ())) != columns:
+    columns = column_names(X)
+    if type(X_test) is not type(X) or column_names(X_test) != columns:
         raise ValueError(
             f"X is a {type(X).__name__}, so X_test must be one too, with the same "
             "columns in the same order."
         )
-    # The frame's own library is loaded already, and is the one that keeps its types.
-    library = sys.modules[type(X).__module__.partition(".")[0]]
-    if library.__name__ == "polars":
-        return library.concat([X, X_test], how="vertical_relaxed")
-    if not hasattr(X, "iloc"):
+    if not (is_pandas(X) or type(X).__module__.startswith("polars")):
         raise TypeError(
             f"X_test cannot be joined to a {type(X).__name__}. Pass arrays, or pandas "
             "or polars frames."
         )
-    stacked = sys.modules["pandas"].concat([X, X_test], ignore_index=True)
+    # Only the frame's own library can reconcile the types of the two parts.
+    library = nw.get_native_namespace(X)
+    if library.__name__ == "polars":
+        return library.concat([X, X_test], how="vertical_relaxed")
+    stacked = library.concat([X, X_test], ignore_index=True)
     # pandas forgets that a column is categorical if the two sets of categories differ.
     categorical = [name for name in columns if X[name].dtype == "category"]
     return (

@@ -120,7 +120,7 @@ class PaperTable:
         return rows
 
     def _digits(self) -> list[int]:
-        """Decimals by row: alike for all, but more where a row would round away."""
+        """Decimals by row: the same for all, but more for very small scores."""
         sizes = np.nan_to_num(np.abs(self.table.values)).max(axis=1)
         if self.digits is not None:
             digits = check_count("digits", self.digits, minimum=0, maximum=_MAX_DIGITS)
@@ -149,7 +149,7 @@ def _format(
 
 
 def write_csv(table: Scores) -> str:
-    """Every digit of a table, with names that no spreadsheet will run."""
+    """Write a table at full precision, escaping names that look like formulas."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow([CSV_CORNER, *(protect_name(clean(m)) for m in table.models)])

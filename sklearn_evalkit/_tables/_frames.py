@@ -1,4 +1,4 @@
-"""From a pandas or polars frame to titled columns."""
+"""From a data frame to titled columns."""
 
 import math
 from collections import Counter
@@ -6,24 +6,21 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
+from .._utils._frames import column_names, is_pandas
 from .._utils._markup import clean
 from ._cells import Cell
 from ._grid import Grid, build_grid
 
 
-def is_frame(table: Any) -> bool:
-    """Whether this is a polars or a pandas frame."""
-    return hasattr(table, "iter_rows") or hasattr(table, "itertuples")
-
-
 def frame_grid(frame: Any) -> Grid:
     """The columns of a frame, after those of its index if that holds names."""
     labels, n_levels, axis_title = range(len(frame)), 0, None
-    titles = _titles(list(frame.columns))
-    if hasattr(frame, "iter_rows"):
-        rows = list(frame.iter_rows())
+    titles = _titles(column_names(frame))
+    if not is_pandas(frame):
+        rows: list[Any] = nw.from_native(frame, eager_only=True).rows()
     else:
         index, axis_title = frame.index, frame.columns.name
         rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._notes import warn_of
+from .._utils._frames import is_frame
 from .._utils._validation import check_option
 from ._assemble import assemble
 from ._files import read_rows
-from ._frames import frame_grid, is_frame
+from ._frames import frame_grid
 from ._grid import Grid, find_grid
 from ._roles import ROLES, assign_keys
 from ._score_columns import assign_scores

@@ -79,7 +79,7 @@ def _read_sheet(
 
 
 def _repeat_down(rows: list[list[Cell]], column: int) -> int:
-    """Give a merged cell to each row that it covers, and count the work."""
+    """Copy a merged cell into each row that it covers, within the size limit."""
     work = len(rows)
     if rows and column < len(rows[0]):
         for row in rows[1:]:

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import clone, config_context
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning, NotFittedError
@@ -517,3 +518,11 @@ def test_dates_are_split_at_random_only_on_request():
     with pytest.raises(ValueError, match=r"dates.*cv=DisjointPairsCV"):
         fit(GaussianNB(), cv=None, groups=dates)
     assert fit(GaussianNB(), groups=dates).result_.n_fits == 8
+
+
+def test_a_fit_that_needs_more_of_a_rare_class_is_told_to_stratify():
+    model, rare = CalibratedClassifierCV(GaussianNB(), cv=2), np.arange(60) < 5
+    with pytest.raises(ValueError, match=r"DisjointPairsCV\(stratify=True\)"):
+        fit(model, y=rare, cv=None)
+    stratified = DisjointPairsCV(n_repeats=1, stratify=True)
+    assert fit(model, y=rare, cv=stratified).result_.n_fits == 10

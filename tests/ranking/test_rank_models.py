@@ -374,7 +374,7 @@ def test_the_direction_is_required():
         (lambda: stats.friedman_test([[1, 2]]), "at least two"),
         (lambda: stats.quade_test([[1, np.inf]] * 2), "infinite"),
         (lambda: stats.friedman_test([[1, np.nan]] * 2), "Skillings-Mack"),
-        (lambda: stats.skillings_mack_test([[1, np.nan]] * 2), "none compare"),
+        (lambda: stats.skillings_mack_test([[1, np.nan]] * 2), "none can be compared"),
         (lambda: stats.posthoc_pvalues(np.eye(3), control=3), "from 0 to 2"),
         (lambda: ScoreTable(values=np.eye(2), models=["a"]), "needs 2 names"),
         (lambda: ScoreTable(values=np.eye(2), models=["a", "a"]), "'a' 2 times"),

@@ -220,7 +220,9 @@ def skillings_mack_test(scores: ArrayLike) -> HypothesisTestResult:
     variances, axes = np.linalg.eigh(covariance)
     kept = variances > 1e-10 * max(variances.max(), 1)
     if not kept.any():
-        raise ValueError("No data set has scores for two models, so none compare.")
+        raise ValueError(
+            "No data set has scores for two models, so none can be compared."
+        )
     statistic = np.sum((totals @ axes[:, kept]) ** 2 / variances[kept])
     return _chi2_result("Skillings-Mack test", statistic, int(kept.sum()))
 

@@ -94,9 +94,9 @@ def posthoc_pvalues(
 def posthoc_test(
     table: RankedTable, method: str, ranks: str, control: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The p-values, and where the statistic puts the row's model under the column's.
+    """Return the p-values, and a mask of where the row's model has the lower loss.
 
-    Wilcoxon's can favour the model with the worse mean rank.
+    Wilcoxon's test can favour the model with the worse mean rank.
     """
     k = table.scores.shape[1]
     pairs = np.transpose(np.triu_indices(k, 1))

@@ -9,7 +9,7 @@ from scipy import stats
 
 from .._ties import merge_ties
 
-# Far wider than the tolerance of `merge_ties`, which scores further apart are spared.
+# Scores further apart than this skip `merge_ties`, whose tolerance is far smaller.
 _NEAR = 1e-10
 
 
@@ -52,7 +52,7 @@ def rank_rows(table: np.ndarray) -> np.ndarray:
 
 
 def align_and_rank(table: np.ndarray) -> np.ndarray:
-    """Ranks among all cells, once each data set's mean is taken off."""
+    """Ranks among all cells, after subtracting each data set's mean."""
     aligned = table - table.mean(axis=1, keepdims=True)
     scale = np.repeat(np.abs(table).max(axis=1), table.shape[1])
     return stats.rankdata(merge_ties(aligned.ravel(), scale=scale)).reshape(table.shape)
@@ -91,7 +91,7 @@ class RankedTable:
         return self.row_ranks.sum(axis=0), n, math.sqrt(k * (k + 1) / (6 * n))
 
     def means(self, ranks: str) -> np.ndarray:
-        """Mean ranks, with those of an incomplete data set stretched to the range."""
+        """Mean ranks; an incomplete data set's are rescaled to the full range."""
         present = ~np.isnan(self.scores)
         if present.all():
             totals, divisor, _ = self.totals(ranks)

@@ -33,7 +33,7 @@ def pvalues_for_holm(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's two-sided p-value, and the sum of its signed ranks.
 
-    1 stands in for some of the p-values that Holm's procedure would raise to 1.
+    A p-value that Holm's procedure would surely adjust to 1 may be returned as 1.
     """
     found, balances = [], []
     for block in _signed_ranks(table, first, second):
