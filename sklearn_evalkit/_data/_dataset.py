@@ -14,8 +14,9 @@ from .._notes import Note
 from .._notes.data import weights_are_not_counts
 from .._utils._arrays import as_labels, check_same_length, count_rows, encode, take_rows
 from .._utils._frames import given_names, is_lazy, is_pandas
+from .._utils._validation import check_quantiles
 from ._index import common_index, digest_of, require_index
-from ._target import Classes, SeveralLabels, TargetKind, Values
+from ._target import Classes, Quantiles, SeveralLabels, TargetKind, Values
 from ._times import encode_groups, ordered_categories
 from ._units import Units
 
@@ -75,6 +76,8 @@ class Dataset:
             return Classes(self.targets, self.classes)
         if self.is_classifier:
             return SeveralLabels(self.y)
+        if self.quantiles is not None:
+            return Quantiles(self.y, self.quantiles)
         return Values(self.y) if self.y.dtype.kind in "biuf" else TargetKind(self.y)
 
     @property
@@ -123,6 +126,18 @@ class Dataset:
                 f"pos_label={pos_label!r} is not among the classes of y, {classes}."
             )
         return replace(self, pos_label=classes[classes.index(pos_label)])
+
+    def with_quantiles(self, quantiles: Any) -> "Dataset":
+        """The same data, for predictions of the quantiles at these levels."""
+        levels = check_quantiles(quantiles)
+        if self.y.ndim > 1 or not isinstance(self.kind, Values):
+            found = "y has several" if self.y.ndim > 1 else self.kind.description
+            raise ValueError(
+                f"quantiles are for a regression with one output, but {found}. Leave "
+                "them out."
+            )
+        y = self.y.astype(float, copy=False)
+        return replace(self, y=y, task="regressor", quantiles=levels)
 
     def features(self, rows: np.ndarray, columns: np.ndarray | None = None) -> Any:
         """Some rows of `X`; for a precomputed kernel, pass the training rows too."""

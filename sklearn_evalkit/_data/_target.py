@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from .._notes import Note
+from .._notes.data import quantiles_cross
+
 Responses = dict[str, np.ndarray]
 
 # Finite, since scikit-learn's metrics refuse infinite scores.
@@ -67,6 +70,10 @@ class TargetKind:
         if method == "predict" and values.size == len(values) * self.n_columns(method):
             return values.reshape(len(values), *self.prediction_shape)
         return values
+
+    def notes_on(self, responses: Responses) -> tuple[Note, ...]:
+        """What every result should say of one model's responses."""
+        return ()
 
     def baseline(self, rows: np.ndarray, weights: np.ndarray | None) -> Responses:
         """What a model that ignores X predicts after training on these rows.
@@ -209,3 +216,50 @@ class Values(TargetKind):
         constant = self.baseline(np.arange(len(self.y)), None)["predict"]
         predicted = np.zeros((len(rows), *self.prediction_shape)) + constant
         return rows, responses | {"predict": predicted}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quantiles(Values):
+    """Numbers whose quantiles are predicted: a column for each of several `levels`."""
+
+    levels: tuple[float, ...]
+
+    @property
+    def description(self) -> str:
+        return "the predictions are quantiles"
+
+    @property
+    def default_metric(self) -> str:
+        return "pinball"
+
+    @property
+    def summary_metrics(self) -> tuple[str, ...]:
+        of_interval = ("width", "interval_score") if len(self.levels) > 1 else ()
+        return "pinball", "coverage", *of_interval
+
+    @property
+    def prediction_shape(self) -> tuple[int, ...]:
+        return (len(self.levels),) if len(self.levels) > 1 else ()
+
+    def stored(self, method: str, values: Any, model_classes: Any) -> np.ndarray:
+        n_columns = values.size // len(values)
+        if method == "predict" and n_columns != len(self.levels):
+            raise ValueError(
+                f"The quantiles {self.levels} need {len(self.levels)} predictions for "
+                f"each row, got {n_columns}. Give the level of each column."
+            )
+        return super().stored(method, values, model_classes)
+
+    def notes_on(self, responses: Responses) -> tuple[Note, ...]:
+        predicted = responses.get("predict")
+        if predicted is None or predicted.ndim == 1:
+            return ()
+        n_crossed = int((predicted[:, :-1] > predicted[:, 1:]).any(axis=1).sum())
+        return (quantiles_cross(n_crossed, len(predicted)),) if n_crossed else ()
+
+    def baseline(self, rows: np.ndarray, weights: np.ndarray | None) -> Responses:
+        """The lowest value with each level's share of the weight at or below it."""
+        order = np.argsort(self.y[rows])
+        total = np.cumsum(np.ones(len(rows)) if weights is None else weights[order])
+        places = total.searchsorted(np.array(self.levels) * total[-1])
+        return {"predict": self.y[rows][order[places]].reshape(self.prediction_shape)}

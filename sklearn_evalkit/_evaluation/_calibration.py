@@ -58,6 +58,9 @@ class CalibrationResult(Result):
     With more than two classes and no `pos_label`, each is taken against the rest: every
     measure, interval and curve then gains a first axis, in the order of `classes`.
 
+    For predicted quantiles, `predicted` holds their levels, `observed` the share of
+    rows at or below each, and `band` its interval. The four measures are None.
+
     Attributes
     ----------
     model : str

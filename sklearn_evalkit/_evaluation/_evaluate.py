@@ -18,6 +18,7 @@ def evaluate(
     sample_weight: Any = None,
     params: dict[str, Any] | None = None,
     pos_label: Any = None,
+    quantiles: Any = None,
     checkpoint: str | os.PathLike | None = None,
     n_jobs: int | None = None,
     random_state: Any = None,
@@ -55,6 +56,10 @@ def evaluate(
     pos_label : int, float, bool or str, default=None
         The positive class, for the metrics and plots that have one. It is needed unless
         the labels are 0 and 1, -1 and 1, or booleans.
+    quantiles : float or array-like of shape (n_quantiles,), default=None
+        The levels of the predicted quantiles in rising order, one for each column of
+        `predict`. By default they are read from quantile regressors that agree on
+        them; see :ref:`quantiles`.
     checkpoint : str or path-like, default=None
         A folder in which each fit's predictions are saved as soon as they are made, so
         that the same call resumes an interrupted run; see :ref:`checkpoints`.
@@ -104,6 +109,7 @@ def evaluate(
         sample_weight=sample_weight,
         params=params,
         pos_label=pos_label,
+        quantiles=quantiles,
         random_state=random_state,
         checkpoint=checkpoint,
         n_jobs=n_jobs,

@@ -24,6 +24,7 @@ from . import (
     _from_predictions,
     _instability,
     _plot,
+    _quantile_calibration,
     _saving,
     _subgroups,
     _summary,
@@ -85,6 +86,7 @@ class Evaluation:
         sample_weight: Any = None,
         classes: Any = None,
         pos_label: Any = None,
+        quantiles: Any = None,
         random_state: Any = None,
     ) -> "Evaluation":
         """Evaluate predictions that were made anywhere.
@@ -123,6 +125,9 @@ class Evaluation:
         pos_label : int, float, bool or str, default=None
             The positive class. It is needed unless the labels are 0 and 1, -1 and 1,
             or booleans.
+        quantiles : float or array-like of shape (n_quantiles,), default=None
+            If the predictions are quantiles, the level of each column in rising order.
+            The bounds of a 90% interval are ``[0.05, 0.95]``; see :ref:`quantiles`.
         random_state : int, RandomState, Generator or None, default=None
             Seeds the resampling in intervals and tests. It is drawn once, so the same
             question always gets the same answer.
@@ -141,6 +146,7 @@ class Evaluation:
             sample_weight=sample_weight,
             classes=classes,
             pos_label=pos_label,
+            quantiles=quantiles,
             random_state=random_state,
         )
         return cls(runs)
@@ -551,7 +557,8 @@ class Evaluation:
         """Measure whether a model's risks, or its values, can be taken at their word.
 
         It gives the calibration intercept, slope, O:E ratio and ICI, and a smooth
-        curve. See :ref:`risk_models`.
+        curve. See :ref:`risk_models`. For predicted quantiles it gives the observed
+        against the nominal coverage at each level; see :ref:`quantiles`.
 
         Parameters
         ----------
@@ -568,8 +575,9 @@ class Evaluation:
         -------
         CalibrationResult
         """
+        kind = _quantile_calibration if self._runs.data.quantiles else _calibration
         return _warned(
-            _calibration.calibration(
+            kind.calibration(
                 self._runs.about_class(pos_label), model, estimand, confidence_level
             )
         )

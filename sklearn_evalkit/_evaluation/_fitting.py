@@ -17,6 +17,8 @@ from .._fit import (
     prepare,
     run,
 )
+from .._notes import merge_notes
+from .._notes.data import models_differ_in_quantile
 from .._predictions import RESPONSES, PredictionRecord, resolve_metrics
 from .._predictions._holder import Predictions
 from .._splits import Dataset, Plan, make_plan, resubstitution_plan
@@ -32,6 +34,7 @@ def fit_runs(
     cv: Any,
     stratify: Any,
     pos_label: Any,
+    quantiles: Any,
     random_state: Any,
     checkpoint: Any,
     groups: Any,
@@ -47,6 +50,7 @@ def fit_runs(
         sample_weight=sample_weight,
         params=params,
         pos_label=pos_label,
+        quantiles=quantiles,
     )
     run_options["checkpoint"], seed = open_checkpoint(checkpoint, random_state)
     if cv is None or isinstance(cv, str):
@@ -102,7 +106,13 @@ def add_models(
         if given is not None:
             _require_same(name, np.squeeze(given), getattr(old, name))
     new, models = prepare(
-        named, X, y, groups=old.groups, sample_weight=old.sample_weight, params=params
+        named,
+        X,
+        y,
+        groups=old.groups,
+        sample_weight=old.sample_weight,
+        params=params,
+        quantiles=old.quantiles,
     )
     if new.task != old.task:
         raise ValueError(
@@ -130,7 +140,10 @@ def add_models(
                 "it before at_threshold, or wrap it in CalibratedClassifierCV."
             )
     run_options["checkpoint"], _ = open_checkpoint(checkpoint, runs.seed)
-    data = replace(old, X=new.X, given_y=new.given_y)
+    notes = [*old.notes, *new.notes]
+    if new.quantiles != old.quantiles:
+        notes.append(models_differ_in_quantile(models[0].name, new.quantiles))
+    data = replace(old, X=new.X, given_y=new.given_y, notes=merge_notes(notes))
     records, full = _fit(data, models, plan, runs.seed, run_options)
     more = replace(
         runs,

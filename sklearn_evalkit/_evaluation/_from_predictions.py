@@ -46,6 +46,7 @@ def from_predictions(
     sample_weight: Any = None,
     classes: Any = None,
     pos_label: Any = None,
+    quantiles: Any = None,
     random_state: Any = None,
     for_one_metric: bool = False,
 ) -> Predictions:
@@ -84,7 +85,16 @@ def from_predictions(
         for name, values in predictions.items()
     ]
     has_classes = classes is not None or pos_label is not None
-    task = None if is_raw else task_of_predictions(data.y, given, has_classes)
+    if quantiles is not None:
+        if has_classes or set(responses.values()) - {"auto", "predict", "values"}:
+            raise ValueError(
+                "quantiles are for regression, so they cannot go with classes, "
+                "pos_label, or a response of labels, probabilities or scores."
+            )
+        data = data.with_quantiles(quantiles)
+    task = data.task
+    if task is None and not is_raw:
+        task = task_of_predictions(data.y, given, has_classes)
     order = None
     if task == "classifier":
         if for_one_metric and response in ("labels", "auto"):
@@ -131,6 +141,8 @@ def _flatten(
     name: str, given: Any, response: str, lead: tuple[int, ...]
 ) -> GivenPredictions:
     values = as_array(given, f"The prediction array of {name!r}")
+    if values.ndim == len(lead) + 2 and values.shape[-1] == 1:
+        values = values[..., 0]  # as MAPIE gives the bounds at one confidence level
     if values.shape[: len(lead)] != lead or values.ndim > len(lead) + 1:
         if len(lead) == 1:
             needed = f"y_true has {lead[0]:,} rows"

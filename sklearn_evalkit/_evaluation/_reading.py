@@ -1,7 +1,8 @@
 """Reading predictions from elsewhere as labels, probabilities, scores or values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,13 @@ import numpy as np
 from .._data._target import Responses
 from .._splits import Dataset
 from .._utils._arrays import to_array
-from .._utils._column_names import class_of_single_column, match_columns, shortened
+from .._utils._column_names import (
+    class_of_single_column,
+    match_columns,
+    match_levels,
+    shortened,
+)
+from .._utils._result import format_count
 from .._utils._validation import check_option
 
 READINGS = ("labels", "probabilities", "scores", "values")
@@ -53,14 +60,12 @@ class GivenPredictions:
         return ValueError(f"{self} {problem}{advice}")
 
     def in_order_of(
-        self, labels: Sequence[Any], *, is_ordered: bool = False
+        self, labels: Sequence[Any], match: Callable[..., list[int]] = match_columns
     ) -> "GivenPredictions":
-        """The same, with the columns of each repeat matched to classes or outputs."""
+        """The same, with the columns of each repeat matched to these labels."""
         blocks = np.split(self.values, len(self.column_names))
         ordered = [
-            block[
-                :, match_columns(names, labels, repr(self.name), is_ordered=is_ordered)
-            ]
+            block[:, match(names, labels, repr(self.name))]
             for block, names in zip(blocks, self.column_names, strict=True)
         ]
         return replace(self, values=np.concatenate(ordered), column_names=([],))
@@ -179,6 +184,8 @@ def read(
     if data.task is None:
         return "given", {"predict": given.values.copy()}
     reading = _reading_of(given, data)
+    if data.quantiles is not None:
+        return "quantiles", {"predict": _read_quantiles(given, data.quantiles)}
     if reading == "values":
         if data.y.ndim > 1:  # further columns for one target are left to a scorer
             _require_shape_of_y(given, data, reading)
@@ -256,6 +263,17 @@ def _require_unit_range(given: GivenPredictions) -> None:
             "Rescale them.",
             'If they only rank the rows, pass response="scores".',
         )
+
+
+def _read_quantiles(given: GivenPredictions, levels: tuple[float, ...]) -> np.ndarray:
+    table = given.values.astype(float).reshape(len(given.values), -1)
+    if table.shape[1] != len(levels):
+        raise given.refusal(
+            f"have {format_count(table.shape[1], 'column')}, but the quantiles are "
+            f"{levels}. Give the level of each column."
+        )
+    table = replace(given, values=table).in_order_of(levels, match_levels).values
+    return table if len(levels) > 1 else table[:, 0]
 
 
 def _read_labels(given: GivenPredictions, data: Dataset) -> np.ndarray:
@@ -350,12 +368,14 @@ def _read_column_per_class(
         raise given.refusal(
             f"have {given.values.shape[1]} columns, but there are {len(classes)} "
             f"classes, {shortened(classes.tolist())}. Pass one column for each class.",
-            "If y_true lacks some classes, list them all in classes=.",
+            "If y_true lacks some classes, list them all in classes=. If the columns "
+            "are quantiles or bounds, pass their levels as quantiles=.",
         )
     if order is None:
         values = given.in_order_of(classes.tolist()).values
     else:
-        listed = given.in_order_of(classes[order].tolist(), is_ordered=True)
+        match = partial(match_columns, is_ordered=True)
+        listed = given.in_order_of(classes[order].tolist(), match)
         values = listed.values[:, np.argsort(order)]
     if reading == "probabilities":
         values = _summing_to_one(given, values)

@@ -22,8 +22,8 @@ def stored_values(responses: Mapping[str, np.ndarray], code: int | None) -> np.n
     values = responses["predict"]
     if values.size != len(values):
         raise ValueError(
-            "This question needs one target for each row, but y has several. Evaluate "
-            "each on its own."
+            "This question needs one prediction for each row, but there are several "
+            "outputs or quantiles. Evaluate each on its own."
         )
     return values.astype(float).ravel()
 

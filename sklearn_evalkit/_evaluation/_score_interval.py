@@ -123,8 +123,8 @@ def score_interval(
     response = _response_for(
         scorer, as_array(y_true, "y_true"), as_array(y_pred, "y_pred")
     )
-    if pos_label is None and (parts := scorer_parts(scorer)):
-        pos_label = parts.options.get("pos_label")
+    options = parts.options if (parts := scorer_parts(scorer)) else {}
+    pos_label = options.get("pos_label") if pos_label is None else pos_label
     predictions = from_predictions(
         y_true,
         {_MODEL: y_pred},
@@ -132,6 +132,7 @@ def score_interval(
         groups=groups,
         sample_weight=sample_weight,
         pos_label=None if response in (None, "values") else pos_label,
+        quantiles=options.get("quantiles") if response == "values" else None,
         random_state=random_state,
         for_one_metric=True,
     )

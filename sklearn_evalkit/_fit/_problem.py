@@ -36,6 +36,7 @@ from .._utils._validation import check_named
 from ..metrics import get_scorer
 from ._eval_sets import eval_set_notes
 from ._leaks import frozen_model_notes
+from ._quantile_levels import with_quantiles
 
 # The `scoring` of a call whose metrics are named later, as after `evaluate`.
 _NAMED_LATER: Any = object()
@@ -69,6 +70,7 @@ def prepare(
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
     pos_label: Any = None,
+    quantiles: Any = None,
     estimand: str = "auto",
 ) -> tuple[Dataset, list[Model]]:
     """Check everything that can be checked before a fit. Every entry point calls this.
@@ -95,6 +97,7 @@ def prepare(
         *eval_set_notes(estimators, data, params),
     )
     data = replace(data, notes=notes)
+    data = with_quantiles(data, estimators, quantiles, note=scoring is _NAMED_LATER)
     if scoring is _NAMED_LATER:
         scoring = _stand_in_metric(data)
     elif scoring is None:
@@ -126,7 +129,7 @@ def prepare(
 
 def _stand_in_metric(data: Dataset) -> Any:
     """A metric that asks for predictions and is never computed."""
-    if data.kind.default_metric is None:
+    if data.kind.default_metric is None or len(data.quantiles or ()) > 1:
         return make_scorer(_no_score)
     # Not the kind's default metric: the keys of stored checkpoints hold these names.
     return "error" if data.task else "mse"

@@ -38,3 +38,20 @@ def scores_not_reproduced(model: str) -> str:
         "cross_validate had, or are in another order, every result is wrong. To have "
         "them checked, add a named metric to the scoring list of cross_validate."
     )
+
+
+@info
+def models_differ_in_quantile(model: str, levels: tuple[float, ...]) -> str:
+    return (
+        f"{model} predicts the quantiles {levels}, but not all the models do, so the "
+        "predictions are scored as plain values. To score quantiles, evaluate only "
+        "models with the same levels."
+    )
+
+
+@info
+def quantiles_cross(n_crossed: int, n_predictions: int) -> str:
+    return (
+        f"In {n_crossed:,} of {n_predictions:,} predictions, a quantile lies above "
+        "that of a higher level. They are scored as given. To mend them, sort each row."
+    )

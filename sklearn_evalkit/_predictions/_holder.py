@@ -221,11 +221,17 @@ class Predictions:
 
 
 def notes_on(*records: PredictionRecord) -> tuple[Note, ...]:
-    """The notes on the first record's data and splits, and on all failed fits."""
+    """The notes on the first record's data and splits, and on all the fits."""
     # The data were warned of before the fitting.
     on_data = (note.changed(was_raised=True) for note in records[0].data.notes)
     failures = (note for record in records for note in record.failure_notes())
-    return merge_notes([*on_data, *records[0].plan.notes, *failures])
+    on_responses = (
+        note.about(record.name)
+        for record in records
+        if not record.plan.is_resubstitution
+        for note in record.data.kind.notes_on(record.responses)
+    )
+    return merge_notes([*on_data, *records[0].plan.notes, *on_responses, *failures])
 
 
 def positive_code(data: Dataset, purpose: str, *, of_scores: bool = False) -> int:

@@ -125,6 +125,10 @@ class Metric:
         return self.responses == ("predict",)
 
     @property
+    def reads_quantiles(self) -> bool:
+        return self.formula is not None and self.formula.reads_quantiles
+
+    @property
     def is_proportion(self) -> bool:
         """Whether the metric is, up to its sign, a share of its `trials`."""
         return self.formula is not None and self.formula.is_proportion
@@ -327,7 +331,8 @@ class Metric:
 
     def _arrays(self, predictions: PredictionBatch) -> tuple[np.ndarray, np.ndarray]:
         response = predictions.responses[self.responses[0]]
-        if self.reads_labels and response.shape[1:] != self.data.kind.prediction_shape:
+        is_like_y = response.shape[1:] == self.data.y.shape[1:]
+        if self.reads_labels and not (is_like_y or self.reads_quantiles):
             raise ValueError(
                 f"{self.name!r} needs one prediction for each value of y, but each row "
                 f"has predictions of shape {response.shape[1:]}. If they are "

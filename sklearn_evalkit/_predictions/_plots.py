@@ -86,6 +86,11 @@ def plot_residuals(
     for record in records:
         record.require_a_success()
         held_out = record.held_out()
+        if held_out.responses["predict"].ndim > 1:
+            raise ValueError(
+                f"Residuals need one prediction for each row, but {record.name!r} has "
+                "several. For quantiles, use calibration().plot()."
+            )
         # The mean of a row's predictions would be an ensemble's, and look too good.
         first = np.unique(held_out.rows, return_index=True)[1]
         caption = f"{format_count(len(first), 'row')}, {_where(record)}"

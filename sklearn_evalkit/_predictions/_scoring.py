@@ -13,6 +13,7 @@ from .._splits import Dataset
 from .._utils._arrays import take_rows
 from .._utils._compat import ScorerParts, scorer_parts
 from .._utils._estimators import has_method
+from .._utils._validation import check_quantiles
 from .._utils._warnings import capture_warnings
 from ..metrics._catalogue import declaration_of, is_builtin
 from ..metrics._classification import macro_f_score
@@ -227,6 +228,7 @@ def _transparent_metric(
             f"{kind_of(estimator)} does not provide. Choose another metric, or wrap a "
             "classifier in CalibratedClassifierCV."
         )
+    metric, parts = _with_quantiles(metric, parts)
     options = {k: v for k, v in parts.options.items() if k != "pos_label"}
     has_zero_weights = metric.weights is not None and not metric.weights.all()
     empty = _empty_classes(data)
@@ -261,6 +263,30 @@ def _transparent_metric(
     if formula is None and is_builtin(parts.function):
         _try_on_trial_predictions(metric)
     return metric
+
+
+def _with_quantiles(metric: Metric, parts: ScorerParts) -> tuple[Metric, ScorerParts]:
+    """Pass the levels of the predicted quantiles to a function that takes them."""
+    levels, own = metric.data.quantiles, parts.options.get("quantiles")
+    if levels is None:
+        return metric, parts
+    if "quantiles" not in _parameters(parts.function):
+        if len(levels) > 1 and is_builtin(parts.function):
+            raise ValueError(
+                f"{metric.name!r} needs one prediction for each row, but the "
+                f"predictions are {len(levels)} quantiles. Score with 'pinball', "
+                "'coverage', 'width' or 'interval_score'."
+            )
+        return metric, parts
+    if own is None:
+        parts = parts._replace(options=parts.options | {"quantiles": levels})
+        return replace(metric, scorer=scorer_of(parts)), parts
+    if is_builtin(parts.function) and check_quantiles(own) != levels:
+        raise ValueError(
+            f"{metric.name!r} is for the quantiles {own}, but the predictions are of "
+            f"{levels}. Leave quantiles out of the scorer."
+        )
+    return metric, parts
 
 
 def _with_positive_class(

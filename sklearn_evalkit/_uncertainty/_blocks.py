@@ -97,9 +97,14 @@ def errors_show_dependence(records: list[PredictionRecord]) -> bool:
     data, tested = records[0].data, [record.held_out() for record in records]
     if data.task != "regressor" or any("predict" not in t.responses for t in tested):
         return False
-    errors = [t.responses["predict"].ravel() - data.y[t.rows].ravel() for t in tested]
-    by_row = np.reshape(errors, (len(records), len(tested[0].rows), -1)).mean((0, 2))
+    y = _row_means(data.y[tested[0].rows])
+    by_row = np.mean([_row_means(t.responses["predict"]) - y for t in tested], axis=0)
     return shows_dependence(Contributions.of_values(records[0], by_row))
+
+
+def _row_means(values: np.ndarray) -> np.ndarray:
+    """The mean over a row's outputs, or over its predicted quantiles."""
+    return values.reshape(len(values), -1).mean(axis=1)
 
 
 def _by_time(parts: Contributions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Reading a class, or an output, from the name of a column."""
+"""Reading a class, an output or a quantile's level from the name of a column."""
 
 import re
 from collections.abc import Sequence
@@ -44,6 +44,21 @@ def match_columns(
         f"{shortened(list(labels))}. Name each column by its class or output, or "
         "pass .to_numpy() if the columns are in that order."
     )
+
+
+def match_levels(names: Sequence[Any], levels: Sequence[float], what: str) -> list[int]:
+    """The position of each quantile's column: by name if all are like ``q0.05``."""
+    found = [re.findall(r"(?<![\d.])0\.\d+", str(name)) for name in names]
+    if not names or any(len(numbers) != 1 for numbers in found):
+        return list(range(len(levels)))
+    named = [round(float(number), 7) for (number,) in found]
+    if sorted(named) != list(levels):
+        raise ValueError(
+            f"{what} has the columns {shortened(list(names))}, but the quantiles are "
+            f"{tuple(levels)}. Give both the same levels, or pass .to_numpy() if the "
+            "names do not hold levels."
+        )
+    return [named.index(level) for level in levels]
 
 
 def shortened(labels: list[Any]) -> str:

@@ -44,6 +44,19 @@ def check_fraction(name: str, value: Any) -> float:
     return float(value)
 
 
+def check_quantiles(quantiles: Any) -> tuple[float, ...]:
+    """Return one level or several, which rise and lie strictly between 0 and 1."""
+    given = np.atleast_1d(np.asarray(quantiles, dtype=object)).tolist()
+    # Rounded, so that (1 - 0.9) / 2 and np.linspace give the levels that were meant.
+    levels = tuple(round(check_fraction("quantiles", level), 7) for level in given)
+    if not levels or levels != tuple(sorted(set(levels))):
+        raise ValueError(
+            "quantiles must be the levels of the predicted columns in rising order, "
+            f"each once, as in [0.05, 0.5, 0.95], got {list(levels)}."
+        )
+    return levels
+
+
 def check_count(
     name: str, value: Any, minimum: int = 1, maximum: int | None = MAX_REPETITIONS
 ) -> int:

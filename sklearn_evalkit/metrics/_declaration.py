@@ -43,6 +43,8 @@ class Formula:
     is_auc = False
     #: It compares the mean prediction with the mean outcome, as the O:E ratio does.
     is_mean_calibration = False
+    #: It reads a column for each quantile, and checks their number itself.
+    reads_quantiles = False
     #: Undefined unless the target varies.
     needs_two_rows = False
     #: On one test set its interval is made from a standard error, not by resampling.
@@ -137,8 +139,9 @@ class Declaration:
         ``function(y_true, y_pred, **options)``, which defines the metric. One that
         reads the scores of a positive class has the default ``pos_label=UNNAMED``, a 1
         by which scikit-learn's scorers pick the column.
-    best : "higher", "lower", float or None
-        The direction, or the target at which the metric is best. None if unknown.
+    best : "higher", "lower", float, callable or None
+        The direction, or the target at which the metric is best. None if unknown. A
+        callable gives the target from the options, and `vary` then does so too.
     names : dict
         The names that ``scoring=`` takes, each with its options for `function`.
     negated_names : tuple of str
@@ -172,7 +175,7 @@ class Declaration:
     """
 
     function: Callable[..., Any]
-    best: Literal["higher", "lower"] | float | None
+    best: Literal["higher", "lower"] | float | Callable[[Any], float] | None
     names: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     negated_names: tuple[str, ...] = ()
     bounds: tuple[float, float] = UNBOUNDED
@@ -192,7 +195,7 @@ class Declaration:
     of_labels: "Declaration | None" = None
 
     @property
-    def target(self) -> float | None:
+    def target(self) -> Any:
         return None if self.best is None or isinstance(self.best, str) else self.best
 
     @property

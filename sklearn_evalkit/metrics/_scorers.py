@@ -24,13 +24,14 @@ LOSS_NAMES = frozenset(
 class Distance:
     """How far a metric lies from its target, which is what its scorer negates."""
 
-    def __init__(self, function: Callable[..., float], target: float) -> None:
+    def __init__(self, function: Callable[..., float], target: Any) -> None:
         # scikit-learn reads the metric's signature through `__wrapped__`.
         self.__wrapped__, self.target = function, target
         self.__name__ = f"{function.__name__}_distance"
 
     def __call__(self, y_true: Any, y_pred: Any, **options: Any) -> float:
-        return abs(self.__wrapped__(y_true, y_pred, **options) - self.target)
+        target = self.target(options) if callable(self.target) else self.target
+        return abs(self.__wrapped__(y_true, y_pred, **options) - target)
 
 
 class OfClass:

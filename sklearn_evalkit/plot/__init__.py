@@ -17,6 +17,7 @@ from ._nested_scores import NestedScoresDisplay
 from ._over_time import OverTimeDisplay
 from ._paired_scores import PairedScoresDisplay
 from ._pvalue_matrix import PValueMatrixDisplay
+from ._quantile_calibration import QuantileCalibrationDisplay
 from ._residuals import ResidualsDisplay
 from ._roc import PrecisionRecallSpreadDisplay, RocSpreadDisplay
 from ._selection import SelectionDisplay
@@ -46,6 +47,7 @@ __all__ = [
     "PValueMatrixDisplay",
     "PairedScoresDisplay",
     "PrecisionRecallSpreadDisplay",
+    "QuantileCalibrationDisplay",
     "ResidualsDisplay",
     "RocSpreadDisplay",
     "SelectionDisplay",
