@@ -129,8 +129,10 @@ def prepare(
 
 def _stand_in_metric(data: Dataset) -> Any:
     """A metric that asks for predictions and is never computed."""
-    if data.kind.default_metric is None or len(data.quantiles or ()) > 1:
+    if data.kind.default_metric is None:
         return make_scorer(_no_score)
+    if len(data.quantiles or ()) > 1:
+        return data.kind.default_metric
     # Not the kind's default metric: the keys of stored checkpoints hold these names.
     return "error" if data.task else "mse"
 
