@@ -96,6 +96,8 @@ def _context(
     if data.sample_weight is not None:
         rows += ", weighted"
     facts = [("data", rows)]
+    if data.quantiles is not None:
+        facts.append(("levels", _levels(data.quantiles)))
     if positive := _positive_classes(cells):
         facts.append(("positive", positive))
     readings = [f"{name}: {reading}" for name, reading in runs.readings.items()]
@@ -124,11 +126,17 @@ def _constraint_facts(runs: Predictions, cells: "_Cells") -> list[tuple[str, str
 def _conditions(runs: Predictions, cells: Iterable[ErrorEstimateResult]) -> list[str]:
     """What a reader of an exported table needs, and cannot see in its headings."""
     sentences = ["Rows are weighted."] if runs.data.sample_weight is not None else []
+    if runs.data.quantiles is not None:
+        sentences.append(f"The quantiles are {_levels(runs.data.quantiles)}.")
     if rule := describe_threshold(runs):
         sentences.append(f"{rule}.")
     elif positive := _positive_classes(cells):
         sentences.append(f"The positive class is {positive}.")
     return sentences
+
+
+def _levels(quantiles: tuple[float, ...]) -> str:
+    return ", ".join(f"{level:g}" for level in quantiles)
 
 
 def _positive_classes(cells: Iterable[ErrorEstimateResult]) -> str:

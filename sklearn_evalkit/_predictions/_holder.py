@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._notes import Note, merge_notes
+from .._notes import Note, gather_notes, merge_notes
 from .._splits import Dataset, Plan
 from .._utils._validation import check_option
 from ..stats._labels import positive_class
@@ -225,12 +225,11 @@ def notes_on(*records: PredictionRecord) -> tuple[Note, ...]:
     # The data were warned of before the fitting.
     on_data = (note.changed(was_raised=True) for note in records[0].data.notes)
     failures = (note for record in records for note in record.failure_notes())
-    on_responses = (
-        note.about(record.name)
-        for record in records
-        if not record.plan.is_resubstitution
-        for note in record.data.kind.notes_on(record.responses)
+    kind, tested = (
+        records[0].data.kind,
+        (r for r in records if not r.plan.is_resubstitution),
     )
+    on_responses = gather_notes({r.name: kind.notes_on(r.responses) for r in tested})
     return merge_notes([*on_data, *records[0].plan.notes, *on_responses, *failures])
 
 

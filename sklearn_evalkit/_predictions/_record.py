@@ -157,6 +157,8 @@ class PredictionRecord:
             labels: Any = range(values.shape[1])
             if data.classes is not None and len(data.classes) == len(labels):
                 labels = data.classes
+            elif data.quantiles is not None:
+                labels = data.quantiles
             columns |= {f"{title}_{k}": values[:, i] for i, k in enumerate(labels)}
         return pandas.DataFrame(columns)[~self.failed[split]].reset_index(drop=True)
 

@@ -124,6 +124,9 @@ class _RowValues:
 class _OfQuantiles(MeanOf):
     reads_quantiles = True
 
+    def no_information(self, *arrays: np.ndarray) -> None:  # type: ignore[override]
+        """Left to permutations: all the pairs of rows would take quadratic time."""
+
 
 def _mean(
     function: Any, y_true: Any, y_pred: Any, weights: Any, **options: Any
