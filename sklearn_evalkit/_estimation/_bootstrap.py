@@ -137,7 +137,7 @@ def _memorising(
     if metric.target is not None:
         return ()
     perfect = metric.bounds[metric.sign > 0]
-    if np.isinf(perfect) and metric.responses == ("predict",):
+    if np.isinf(perfect) and metric.reads_labels and not metric.reads_quantiles:
         right = {"predict": setup.data.targets}
         perfect = metric.score(
             replace(fits.on_all_rows.predictions(), responses=right)

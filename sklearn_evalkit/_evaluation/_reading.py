@@ -182,6 +182,7 @@ def read(
     if data.output_names and given.values.shape[1:] == data.y.shape[1:]:
         given = given.in_order_of(data.output_names)
     if data.task is None:
+        given = _in_order_of_any_classes(given, data.y)
         return "given", {"predict": given.values.copy()}
     reading = _reading_of(given, data)
     if data.quantiles is not None:
@@ -202,6 +203,18 @@ def read(
     if given.values.ndim == 1:
         return _read_single_column(given, data, reading)
     return reading, _read_column_per_class(given, data.classes, order, reading)
+
+
+def _in_order_of_any_classes(
+    given: GivenPredictions, y: np.ndarray
+) -> GivenPredictions:
+    """Predictions that go to a function unread may still have a column per class."""
+    if y.ndim > 1 or y.dtype.names or has_fractions(y) or given.values.ndim == 1:
+        return given
+    labels = np.unique(y).tolist()
+    if len(labels) != given.values.shape[1]:
+        return given
+    return given.in_order_of(labels, partial(match_columns, is_ordered=True))
 
 
 def _reading_of(given: GivenPredictions, data: Dataset) -> str:

@@ -31,7 +31,10 @@ def match_columns(
     in_order = list(range(len(labels)))
     names = [str(name) for name in names]
     has_a_label = False
-    for before, after in (_PREFIX, r"[)\]]?"), ("", _SUFFIX):
+    for before, after in (
+        (f"({_PREFIX}|{_PROBABILITY_WORDS})", r"[)\]]?"),
+        ("", _SUFFIX),
+    ):
         found = [_named(name, labels, before, after) for name in names]
         if set(found) == set(in_order):
             return [found.index(position) for position in in_order]
