@@ -71,9 +71,6 @@ class TargetKind:
             return values.reshape(len(values), *self.prediction_shape)
         return values
 
-    def check_rate(self, name: str) -> None:
-        """Refuse a rate, such as the recall, if it would misread `y`."""
-
     def notes_on(self, responses: Responses) -> tuple[Note, ...]:
         """What every result should say of one model's responses."""
         return ()
@@ -183,15 +180,6 @@ class SeveralLabels(TargetKind):
     @property
     def summary_metrics(self) -> tuple[str, ...]:
         return ("error",)
-
-    def check_rate(self, name: str) -> None:
-        # scikit-learn takes any two numbers for an indicator, and all but 0 for "yes".
-        labels = np.unique(self.y).tolist()
-        if len(labels) == 2 and labels != [0, 1]:
-            raise ValueError(
-                f"{name!r} needs several labels to be coded as 0 and 1, but y has "
-                f"{labels}. Pass y == {labels[1]!r}."
-            )
 
     def baseline(self, rows: np.ndarray, weights: np.ndarray | None) -> Responses:
         y, most_frequent = self.y[rows], []

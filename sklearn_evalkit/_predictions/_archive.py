@@ -136,7 +136,7 @@ def _narrowed(array: np.ndarray) -> np.ndarray:
 def _set_aside(node: Any, place: str, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(node, np.ndarray):
         arrays[name := f"{place[1:]}.npy"] = node
-        return {"npy": name, "dtype": node.dtype.str}
+        return {"npy": name, "dtype": npy.dtype_to_descr(node.dtype)}
     if isinstance(node, dict):
         return {k: _set_aside(v, f"{place}/{k}", arrays) for k, v in node.items()}
     if isinstance(node, list):
@@ -151,7 +151,7 @@ def _put_back(node: Any, archive: zipfile.ZipFile, seen: set[str]) -> Any:
         return node
     if "npy" not in node:
         return {key: _put_back(item, archive, seen) for key, item in node.items()}
-    name, wanted = node["npy"], np.dtype(node["dtype"])
+    name, wanted = node["npy"], npy.descr_to_dtype(node["dtype"])
     if name in seen:
         raise ValueError(f"{name} is used twice")
     seen.add(name)

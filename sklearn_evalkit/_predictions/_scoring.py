@@ -228,8 +228,6 @@ def _transparent_metric(
             f"{kind_of(estimator)} does not provide. Choose another metric, or wrap a "
             "classifier in CalibratedClassifierCV."
         )
-    if declared.for_classifiers and "average" in _parameters(parts.function):
-        data.kind.check_rate(metric.name)
     metric, parts = _with_quantiles(metric, parts)
     options = {k: v for k, v in parts.options.items() if k != "pos_label"}
     has_zero_weights = metric.weights is not None and not metric.weights.all()

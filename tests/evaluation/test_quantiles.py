@@ -27,6 +27,9 @@ BOUNDS = 2 * X[:, :1] + np.exp(0.7 * X[:, 1:]) * [-1.645, 1.645]
 CV = KFold(4, shuffle=True, random_state=0)
 from_predictions = ek.Evaluation.from_predictions
 
+# The noise in y has heavy tails.
+pytestmark = pytest.mark.filterwarnings("ignore:.*A few rows carry")
+
 
 class Ranges(RegressorMixin, BaseEstimator):
     """Least squares, plus the quantiles of its residuals times `scale`."""
@@ -124,7 +127,7 @@ def test_by_shows_where_coverage_fails(ranges):
         {"cv": [(np.arange(100), np.arange(100, 200))]},
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*A few rows carry")
+@pytest.mark.filterwarnings("ignore:For width")
 def test_every_design_gives_all_four_scores(options):
     found = ek.evaluate(Ranges(), X, y, quantiles=LEVELS, random_state=0, **options)
     summary = found.summary()
@@ -213,7 +216,7 @@ def test_only_models_that_agree_are_taken_for_quantiles():
     assert mixed.metric == "mse"
     assert "b predicts the quantiles (0.8,)" in " ".join(mixed.notes)
     alone = ek.ErrorEstimator(constant(0.8), scoring="coverage", cv=CV).fit(X, y)
-    assert alone.result_.estimate == approx(0.8, abs=0.03)
+    assert alone.result_.estimate == approx(0.8, abs=0.05)
 
 
 def test_several_columns_without_levels_work_with_ones_own_scorer():

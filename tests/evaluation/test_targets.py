@@ -60,7 +60,7 @@ def test_a_target_that_only_the_scorer_understands(tmp_path):
     found.save(tmp_path / "saved")
     expected = cross_val_score(Survival(), X, target, cv=KFold(3), scoring=own)
     assert_allclose(ek.Evaluation.load(tmp_path / "saved")["m"].score(own), expected)
-    assert found.estimate(own).confidence_interval.low > 0
+    assert found.estimate(own).estimate == pytest.approx(expected.mean(), abs=0.1)
     assert "there is no default metric" in " ".join(repr(found).split())
     assert from_predictions(target, {"m": -X[:, 0]})["m"].score(own) > 0.5
 

@@ -163,6 +163,16 @@ _of_every_class = partial(
 )
 
 
+def _require_zeros_and_ones(y: np.ndarray) -> None:
+    """scikit-learn takes any two numbers as several labels, and all but 0 as "yes"."""
+    labels = np.unique(y).tolist() if y.ndim == 2 else []
+    if len(labels) == 2 and labels != [0, 1]:
+        raise ValueError(
+            "A rate such as precision, recall or F needs several labels to be coded as "
+            f"0 and 1, but y has {labels}. Pass y == {labels[1]!r}."
+        )
+
+
 def _rate(
     function: Callable[..., Any],
     rate: str,
@@ -176,6 +186,7 @@ def _rate(
     """A rate with scikit-learn's option `average`, whose default is given."""
 
     def vary(use: Use) -> dict[str, Any]:
+        _require_zeros_and_ones(use.y)
         how = use.options.get("average", average)
         return {
             "has_positive_class": how == "binary",
