@@ -82,7 +82,7 @@ def compare_search(
     n_jobs : int, default=None
         The number of joblib workers for the refits.
     verbose : int, default=0
-        Above 0, show a progress bar for the refits.
+        Above 0, always show the refits' progress; False, never. See :ref:`progress`.
 
     Returns
     -------

@@ -17,16 +17,16 @@ def cv_results(trials: Trials, keys: Sequence[str]) -> dict[str, Any]:
     for name in dict.fromkeys(name for trial in tried for name in trial.params):
         table[f"param_{name}"] = _column([trial.params for trial in tried], name)
     table["params"] = [trial.params for trial in tried]
-    sound = next(trial for trial in tried if trial.can_win)
+    example = next(trial for trial in tried if trial.can_win)
     n_splits = len(trials.procedure.setup.plan)
-    spared = np.array([n_splits - (t.dropped_after or n_splits) for t in tried])
-    if spared.any():
-        table["n_splits"] = n_splits - spared
+    skipped = np.array([n_splits - (t.dropped_after or n_splits) for t in tried])
+    if skipped.any():
+        table["n_splits"] = n_splits - skipped
     for position, key in enumerate(keys):
         means = np.array([trial.scores[position] for trial in tried])
         spreads = np.full(len(tried), np.nan)
-        if (example := sound.split_scores[position]) is not None:
-            splits = np.full((len(example), len(tried)), np.nan)
+        if (of_example := example.split_scores[position]) is not None:
+            splits = np.full((len(of_example), len(tried)), np.nan)
             for index, trial in enumerate(tried):
                 if trial.error is None:
                     own = np.asarray(trial.split_scores[position])
@@ -34,9 +34,9 @@ def cv_results(trials: Trials, keys: Sequence[str]) -> dict[str, Any]:
                     spreads[index] = np.nanstd(splits[:, index])
             table |= {f"split{i}_test_{key}": row for i, row in enumerate(splits)}
         # NaN sorts last, so the failed candidates share the worst rank.
-        ranks = _ranks(-sound.model.metrics[position].signed_score(means))
-        if spared.any():  # the sooner a candidate left a race, the lower it ranks
-            missed = np.where(np.isnan(means), n_splits, spared)
+        ranks = _ranks(-example.model.metrics[position].signed_score(means))
+        if skipped.any():  # the sooner a candidate left a race, the lower it ranks
+            missed = np.where(np.isnan(means), n_splits, skipped)
             ranks = _ranks(ranks + len(tried) * missed)
         table[f"mean_test_{key}"], table[f"std_test_{key}"] = means, spreads
         table[f"rank_test_{key}"] = ranks.astype(np.int32)

@@ -1,9 +1,9 @@
 """A modest space of full models for tabular data."""
 
-import re
 from numbers import Number
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn import clone
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
@@ -26,6 +26,7 @@ from sklearn.preprocessing import (
 )
 from sklearn.svm import SVC, SVR
 
+from .._utils._frames import is_frame
 from .._utils._validation import check_option
 
 _MAX_CATEGORIES = 20
@@ -131,27 +132,21 @@ def default_search_space(task: str) -> tuple[Pipeline, list[dict[str, list[Any]]
     ]
 
 
-def _columns(X: Any) -> list[Any]:
-    """The columns of a pandas, polars or pyarrow table; an array has none."""
-    if hasattr(X, "iloc"):
-        return [column for _, column in X.items()]
-    return X.get_columns() if hasattr(X, "get_columns") else getattr(X, "columns", [])
+def _columns(X: Any) -> list[nw.Series]:
+    """The columns of a data frame; an array has none."""
+    return (
+        list(nw.from_native(X, eager_only=True).iter_columns()) if is_frame(X) else []
+    )
 
 
-def _values(column: Any) -> list[Any]:
+def _values(column: nw.Series) -> list[Any]:
     """A column as Python's own values, with None for a missing one."""
-    if hasattr(column, "iloc"):
-        pairs = zip(column.to_list(), column.isna(), strict=True)
-        return [None if is_missing else value for value, is_missing in pairs]
-    return column.to_list() if hasattr(column, "to_list") else column.to_pylist()
+    pairs = zip(column.to_list(), column.is_null().to_list(), strict=True)
+    return [None if is_missing else value for value, is_missing in pairs]
 
 
-def _type_name(column: Any) -> str:
-    return str(column.dtype if hasattr(column, "dtype") else column.type).lower()
-
-
-def _is_plain_number(column: Any) -> bool:
-    return bool(re.fullmatch(r"(u?int|float)\d+|bool(ean)?", _type_name(column)))
+def _is_plain_number(column: nw.Series) -> bool:
+    return column.dtype.is_integer() or column.dtype.is_float()
 
 
 def _categorical_columns(X: Any) -> list[int]:
@@ -159,21 +154,27 @@ def _categorical_columns(X: Any) -> list[int]:
     return [i for i, column in enumerate(_columns(X)) if not _holds_numbers(column)]
 
 
-def _holds_numbers(column: Any) -> bool:
-    """By value: numbers also come as objects, decimals, sparse and Arrow types."""
-    if _is_plain_number(column):
+def _holds_numbers(column: nw.Series) -> bool:
+    """Look at the values, since numbers also come as objects and decimals."""
+    if _is_plain_number(column) or column.dtype == nw.Boolean:
         return True
-    if _type_name(column).startswith(("categor", "enum", "dictionary")):
+    if column.dtype in (nw.Categorical, nw.Enum):
         return False
     present = [value for value in _values(column) if value is not None]
     return bool(present) and all(isinstance(v, Number | np.bool_) for v in present)
 
 
 def _as_numbers(X: Any) -> Any:
-    columns = _columns(X)
-    if all(map(_is_plain_number, columns)):
+    """A frame as floats, with NaN for every kind of missing value."""
+    if not is_frame(X):
         return X
-    return np.array([_values(column) for column in columns], dtype=float).T
+    columns = [
+        column.cast(nw.Float64).to_numpy()
+        if _is_plain_number(column)
+        else _values(column)
+        for column in _columns(X)
+    ]
+    return np.array(columns, dtype=float).T
 
 
 def _as_text(frame: Any) -> np.ndarray:

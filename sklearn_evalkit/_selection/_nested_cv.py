@@ -46,8 +46,8 @@ class NestedCV(Evaluator):
         A :class:`ModelSelector`, any scikit-learn search that refits its winner, or a
         pipeline that ends in one. Its own `cv` makes the inner splits.
     cv : int, splitter, iterable of index pairs or None, default=None
-        The outer splits. None is 10 shuffled folds, stratified for a classifier, with
-        groups kept whole. A bootstrap gives the out-of-bag estimate.
+        The outer splits. None is 10 shuffled folds or, on large data, 2 repeats of 5;
+        see :ref:`default_splits`. A bootstrap gives the out-of-bag estimate.
     scoring : str, callable, list, dict or None, default=None
         The outer metrics. None is the one by which the search selects.
     pos_label : int, float, bool or str, default=None
@@ -64,7 +64,7 @@ class NestedCV(Evaluator):
     random_state : int, RandomState, Generator or None, default=None
         Seeds the outer splits, and whatever is left unseeded in the search.
     verbose : int, default=0
-        Above 0, show a progress bar.
+        Above 0, always show progress; False, never. See :ref:`progress`.
     error_score : "raise" or np.nan, default="raise"
         With ``np.nan``, outer splits on which the search fails are reported and left
         out. A single candidate's failure is for the search's own `error_score`.
@@ -168,7 +168,7 @@ class NestedCV(Evaluator):
         data, (model,) = self._prepare(X, y, groups, sample_weight, params)
         store, seed = open_checkpoint(self.checkpoint, self.random_state)
         if isinstance(search, ModelSelector):
-            # The outer splits replace its own correction, which would only cost time.
+            # The outer splits make the selector's own correction unnecessary.
             model = replace(model, estimator=clone(self.search))
             own = last_step(model.estimator).set_params(n_resamples=0)
             if own.pos_label is None:
@@ -187,7 +187,7 @@ class NestedCV(Evaluator):
             confidence_level=self.confidence_level,
         )
         if procedure.setup.plan.design.ordered:
-            model = _searching_forward(model, procedure.setup.plan)
+            model = _with_forward_search(model, procedure.setup.plan)
         jobs = procedure.jobs(model)
         jobs["main"] = replace(jobs["main"], probe=_read_choice)
         records = run(list(jobs.values()), checkpoint=store, **self._run_options())
@@ -233,8 +233,8 @@ def _check_search(estimator: Any) -> Any:
     return search
 
 
-def _searching_forward(model: Model, plan: Plan) -> Model:
-    """The model with forward splits in its search, unless that has a splitter."""
+def _with_forward_search(model: Model, plan: Plan) -> Model:
+    """Make the search split forward in time, unless it has its own splitter."""
     estimator = clone(model.estimator)
     search = last_step(estimator)
     cv = vars(search).get("cv", "none")
@@ -299,7 +299,7 @@ def _read_choice(fitted: Any, split: Split) -> tuple[dict[str, Any], dict[str, f
 
 
 def _as_given(params: dict[str, Any], search: Any) -> dict[str, Any]:
-    """Replace a chosen step by the user's own, without its split's seeds and folds."""
+    """Report a chosen step as the user listed it, without the seeds we gave it."""
     steps = _listed_objects(search)
     return {
         name: value if place is None else clone(steps[place], safe=False)

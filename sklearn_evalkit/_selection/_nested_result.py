@@ -173,16 +173,16 @@ def nested_result(
 ) -> NestedCVResult:
     """Put the inner scores and the choices beside the outer estimate."""
     inner_estimate = optimism = None
-    found = outer.notes
+    remarks = outer.notes
     if metric.grows_with_rows:
-        found += (notes.inner_score_is_a_sum(metric.name),)
+        remarks += (notes.inner_score_is_a_sum(metric.name),)
     elif inner is not None and np.isfinite(inner).any():
         inner_estimate = float(inner[np.isfinite(inner)].mean())
         optimism = float(
             metric.signed_score(inner_estimate) - metric.signed_score(outer.estimate)
         )
     else:
-        found += (notes.inner_score_not_measured(outer.metric),)
+        remarks += (notes.inner_score_not_measured(outer.metric),)
     values = _values_by_name(chosen)
     return NestedCVResult(
         **metric.result_fields,
@@ -198,5 +198,5 @@ def nested_result(
         param_stability={name: _modal_share(found) for name, found in values.items()},
         description=outer.description,
         n_failed=outer.n_failed,
-        notes=found,
+        notes=remarks,
     )

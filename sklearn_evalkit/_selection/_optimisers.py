@@ -34,7 +34,7 @@ _MAX_REPEATS = 50
 
 
 class Optimiser:
-    """A checked space, with a way through it and a budget."""
+    """A search space, the order in which to try it, and a budget."""
 
     def __init__(
         self,
@@ -126,8 +126,13 @@ class Optimiser:
     @property
     def is_adaptive(self) -> bool:
         """Whether the scores of some candidates decide which others are tried."""
-        blind = ("RandomSampler", "QMCSampler", "GridSampler", "BruteForceSampler")
-        return self.name == "optuna" and type(self.search).__name__ not in blind
+        non_adaptive = (
+            "RandomSampler",
+            "QMCSampler",
+            "GridSampler",
+            "BruteForceSampler",
+        )
+        return self.name == "optuna" and type(self.search).__name__ not in non_adaptive
 
     def _elapsed(self) -> float:
         return time.monotonic() - self.start
@@ -135,6 +140,11 @@ class Optimiser:
     @contextmanager
     def _progress(self, verbose: int) -> Iterator[Callable[[], Any]]:
         if self.max_time == math.inf:
+            if verbose == 0 and self.name != "optuna" and self.search != "race":
+                # The engine's own count of fits is finer: candidates that share
+                # preprocessing all finish at the end.
+                yield lambda: None
+                return
             with progress_bar(self.limit, "candidate", verbose) as advance:
                 yield lambda: advance(1)
             return

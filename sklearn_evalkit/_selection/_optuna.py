@@ -1,4 +1,4 @@
-"""Speaking to Optuna: a space as suggestions, and a user's sampler as a copy."""
+"""Optuna searches: turning a space into suggestions, and copying a user's sampler."""
 
 import copyreg
 import threading

@@ -50,7 +50,7 @@ def check_rule(rule: Any, complexity: Any) -> Complexity | None:
 
 
 def complexity_ranks(measure: Complexity, tried: Sequence[Params]) -> np.ndarray:
-    """Each candidate's place from the simplest; equals share a place."""
+    """Rank the candidates from the simplest; ties share a rank."""
     values = [measure(dict(params)) for params in tried]
     try:
         table = np.array(values, dtype=float).reshape(len(values), -1)
@@ -65,7 +65,7 @@ def complexity_ranks(measure: Complexity, tried: Sequence[Params]) -> np.ndarray
 
 
 def require_standard_error(procedure: Procedure) -> None:
-    """Refuse the rule for a method that has none."""
+    """Refuse the rule for a method that gives no standard error."""
     name = procedure.setup.name
     if METHODS[name].no_interval is not None:
         raise ValueError(
@@ -77,7 +77,7 @@ def require_standard_error(procedure: Procedure) -> None:
 def standard_error(
     procedure: Procedure, fits: Predictions, metric: Metric
 ) -> float | None:
-    """That of one candidate's score, as `ErrorEstimator` reports it."""
+    """The standard error of a candidate's score, as `ErrorEstimator` reports it."""
     with capture_warnings():  # scoring this candidate has raised them once already
         result = replace(procedure, interval="auto").result(fits, metric)
     if result.standard_error is not None:

@@ -1,4 +1,4 @@
-"""The search that reports an honest score for its winner."""
+"""A search that corrects its winner's score for having been selected."""
 
 import os
 from functools import partial
@@ -27,9 +27,9 @@ from ._winner import Refitted, refit_on_all_rows
 class ModelSelector(Refitted):
     """Choose the best of many candidates, and estimate how good it really is.
 
-    It stands in for :class:`~sklearn.model_selection.GridSearchCV`, and gives the same
-    scores and winner on the same splits. `best_score_` is flattered by the choice;
-    ``result_.estimate`` is corrected for it, with no extra fits.
+    Use it in place of :class:`~sklearn.model_selection.GridSearchCV`: with the same
+    `cv` it gives the same scores and winner. `best_score_` is optimistic, because the
+    winner was chosen for it. ``result_.estimate`` is corrected, with no extra fits.
 
     Read more in :ref:`selecting`.
 
@@ -90,7 +90,7 @@ class ModelSelector(Refitted):
     random_state : int, RandomState, Generator or None, default=None
         Seeds the splits, the search, the resamples and estimators left unseeded.
     verbose : int, default=0
-        Above 0, show a progress bar.
+        Above 0, always show progress; False, never. See :ref:`progress`.
     shortcuts : bool, default=True
         Compute a refit's predictions without refitting, where the model allows it.
     error_score : "raise" or np.nan, default="raise"
@@ -107,12 +107,13 @@ class ModelSelector(Refitted):
     best_params_ : dict
         Its parameters.
     best_score_ : float
-        Its uncorrected score, in the units of the metric.
+        The score that it was chosen by, uncorrected, in the units of the metric.
     best_index_ : int
         Its position in `cv_results_`.
     cv_results_ : dict of str to ndarray
         As in `GridSearchCV`, without the scoring times. ``mean_test_score`` is the
-        method's estimate, which for a bootstrap is not the mean of the splits.
+        score that picks the winner. With ``cv=None`` a ratio such as R² or F is pooled
+        over the folds, and a bootstrap method uses its own formula.
     record_ : PredictionRecord
         The winner's predictions. A pickled selector holds these and the targets, but
         not `X`, unless `best_estimator_` itself does.
@@ -320,7 +321,9 @@ class ModelSelector(Refitted):
             select_by=self.refit if isinstance(self.refit, str) else None,
             complexity=complexity,
             n_resamples=0 if callable(self.refit) else self.n_resamples,
-            run_options=self._run_options() | {"verbose": 0, "checkpoint": store},
+            # A bar that was asked for counts candidates, and is the optimiser's.
+            run_options=self._run_options()
+            | {"verbose": min(self.verbose, 0), "checkpoint": store},
         )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> float:

@@ -38,11 +38,12 @@ class ModelSelectionResult(MetricResult):
         The winner's score on new data, corrected for the selection. None where there
         are no held-out predictions to resample, which `notes` explains.
     confidence_interval : (low, high) or None
-        Its interval.
+        The winner's usual interval, shifted by the correction. None wherever
+        :class:`ErrorEstimator` gives none.
     confidence_level : float
         The level of the interval.
     best_score : float
-        The winner's score in the search, flattered by its having been chosen.
+        The winner's score in the search, which is optimistic.
     optimism : float or None
         By how much `best_score` is better than `estimate`, in either direction of the
         metric. It is negative if the correction finds the winner better.
@@ -155,7 +156,7 @@ class ModelSelectionResult(MetricResult):
 
         names = dict.fromkeys(name for params in self._candidates for name in params)
         values = {name: [shown(p, name) for p in self._candidates] for name in names}
-        return {name: found for name, found in values.items() if len(set(found)) > 1}
+        return {name: own for name, own in values.items() if len(set(own)) > 1}
 
     def _title(self) -> str:
         return f"Selected model: {self._metric_label}"

@@ -1,4 +1,4 @@
-"""The methods that a fitted selector hands on to its refitted winner."""
+"""Refitting a selector's winner, and delegating `predict` and the like to it."""
 
 import copy
 from collections.abc import Callable
@@ -22,7 +22,7 @@ def refit_on_all_rows(
         plan = replace(plan, design=searched.design, times=searched.times)
     unscored = Model(model.name, model.estimator, model.fit_params, [])
     job = Job(data, unscored, plan, seed, probe=_the_model)
-    (record,) = run([job], n_jobs=1)
+    (record,) = run([job], n_jobs=1, verbose=False)
     return record.probed[0], float(record.fit_times[0])
 
 

@@ -15,7 +15,7 @@ GRID = {"n_neighbors": range(1, 40, 2)}
 SETTINGS = {"Noise": 0, "Weak signal": 1, "Strong signal": 2.5}
 
 
-def races(*, distance, n_datasets, seed):
+def races(*, distance, n_datasets, seed, label):
     """Twenty values of k, on 100 rows of two normal classes in five dimensions."""
 
     source = GaussianClasses(distance=distance)
@@ -44,23 +44,22 @@ def races(*, distance, n_datasets, seed):
         whole = fit("grid", splits)
         yield "accuracy", "grid", partial(figures, whole)
         yield "accuracy", "grid, other splits", lambda: figures(fit("grid", splits + 1))
-        yield "accuracy", "race", lambda: figures(fit("race", splits))
+        yield "accuracy", "auto:race", lambda: figures(fit("race", splits))
 
     return tally(trial, n_datasets, seed)
 
 
 CELLS = [
-    Cell(f"race/{distance}", races, 150, {"distance": distance})
-    for distance in SETTINGS.values()
+    Cell(f"race/{distance}", races, 100, {"distance": distance, "label": label})
+    for label, distance in SETTINGS.items()
 ]
 
 
 def tables(rows):
-    names = {distance: name for name, distance in SETTINGS.items()}
     lines = [
         [
-            names[row["distance"]],
-            row["method"],
+            row["label"],
+            row["method"].removeprefix("auto:"),
             f"{100 * row['fits']:.0f}",
             f"{100 * row['changed']:.1f}",
             f"{100 * row['bias']:+.1f} ± {100 * row['bias_se']:.1f}",
