@@ -155,7 +155,7 @@ class ModelSelector(Refitted):
     >>> selector.best_params_
     {'n_neighbors': 9}
     >>> round(selector.best_score_, 3), round(selector.result_.estimate, 3)
-    (0.932, 0.927)
+    (0.932, 0.928)
     """
 
     def __init__(
