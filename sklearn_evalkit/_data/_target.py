@@ -213,8 +213,8 @@ class Values(TargetKind):
     def made_up(self, least_score: float) -> tuple[np.ndarray, Responses]:
         rows, responses = super().made_up(least_score)
         # Not y itself: a deviance takes a zero as a target, but not as a prediction.
-        constant = self.baseline(np.arange(len(self.y)), None)["predict"]
-        predicted = np.zeros((len(rows), *self.prediction_shape)) + constant
+        # Nor its mean: y may be the labels of a model that does not declare its task.
+        predicted = np.zeros((len(rows), *self.prediction_shape)) + self.y.max(axis=0)
         return rows, responses | {"predict": predicted}
 
 
