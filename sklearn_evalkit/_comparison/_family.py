@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import stats
-from .._notes import as_warning
+from .._notes import as_note
+from .._notes import comparing as say
 from .._uncertainty import HeldOutScore
 from .._utils._result import format_count
 from .._utils._validation import check_option
@@ -15,12 +16,11 @@ from ..stats._ranking._multiplicity import (
     PAIRWISE_METHODS,
     check_pairwise_size,
 )
-from ..stats._test_result import NO_VARIANCE
 from ._many_result import ModelComparisonResult, list_some
 from ._methods import Method
 from ._pair_table import PairTable
 from ._scores import summary
-from ._verdict import describe, method_cautions, method_name, shared_notes
+from ._verdict import describe, method_name, method_notes, shared_notes
 
 
 def check_correction(correction: str | None, n_models: int, has_control: bool) -> None:
@@ -42,9 +42,8 @@ def compare_family(
     correction: str | None,
     control: int | None,
     alpha: float,
-    cautions: Sequence[str] = (),
-    rope: float | None = None,
     *,
+    rope: float | None = None,
     control_is_chosen: bool = False,
 ) -> ModelComparisonResult:
     """Test all pairs, or each model against `control`; not those with no score.
@@ -72,8 +71,8 @@ def compare_family(
 
     table = PairTable(method, models, scored, alpha, level, rope)
     pair, outcome = table.fill(first, second)
-    cautions = [*cautions, *method_cautions(method, metric)]
-    notes, intervals = list(table.notes), table.intervals
+    notes = [*method_notes(method, metric), *map(as_note, table.notes)]
+    intervals = table.intervals
 
     pvalues = _adjust(table.raw, scored, correction, fixed_control)
     beats = (pvalues <= alpha) & (table.favours > 0)
@@ -92,35 +91,25 @@ def compare_family(
         )
 
     if table.constant:
-        cautions.append(f"{list_some(table.constant)}: {NO_VARIANCE}")
+        notes.append(say.no_variance().about(*table.constant))
     notes += shared_notes(method, models)
     if any(models[i].failed.any() for i in scored.tolist()):
-        notes.append(
-            "Each pair is tested on the splits that both have a score for, so a "
-            "difference need not be that of the two means."
+        notes.append(say.pairs_use_different_splits())
+
+    def lost_under(other_pvalues: np.ndarray) -> str:
+        return verdicts(
+            _adjust(other_pvalues, scored, correction, fixed_control) > alpha
         )
+
     if not method.is_default:
-        if lost := verdicts(
-            _adjust(table.by_default, scored, correction, control) > alpha
-        ):
-            cautions.append(
-                f"The rows' own losses show that the standard error of the "
-                f'{method.label} is much too small, and method="auto" does not find '
-                f"these verdicts: {lost}."
-            )
-        if lost := verdicts(
-            _adjust(table.cautious, scored, correction, control) > alpha
-        ):
-            notes.append(f"These verdicts do not survive the conservative t: {lost}.")
+        if lost := lost_under(table.by_default):
+            notes.append(say.verdicts_overturned(method.label, lost))
+        if lost := lost_under(table.cautious):
+            notes.append(say.conservative_t_disagrees_on(lost))
     adjusted = "no" if correction is None else correction.title().replace("_", "-")
-    if correction and (
-        sharper := verdicts((intervals[..., 0] < 0) & (intervals[..., 1] > 0))
-    ):
-        notes.append(
-            f"The intervals hold together by Bonferroni's rule. The {adjusted} "
-            f"correction is sharper, so these verdicts stand though their intervals "
-            f"include zero: {sharper}."
-        )
+    includes_zero = (intervals[..., 0] < 0) & (intervals[..., 1] > 0)
+    if correction and (sharper := verdicts(includes_zero)):
+        notes.append(say.correction_sharper_than_intervals(adjusted, sharper))
     family = format_count(n_tests, "pair" if fixed_control is None else "comparison")
     return ModelComparisonResult(
         **metric.result_fields,
@@ -140,7 +129,7 @@ def compare_family(
         control=None if control is None else names[control],
         alpha=alpha,
         rope=rope,
-        notes=(*map(as_warning, cautions), *notes),
+        notes=tuple(notes),
         _procedure=(
             f"{describe(outcome, pair, len(pair.plan))}; {adjusted} correction for "
             f"{family}"

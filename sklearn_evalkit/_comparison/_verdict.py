@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._notes import as_warning
+from .._notes import Note, as_note
+from .._notes import comparing as say
 from .._predictions import Metric, notes_on
 from .._uncertainty import HeldOutScore, small_class_cautions
-from .._utils._result import format_count, format_number
+from .._utils._result import format_count
 from ._methods import Method
 from ._outcome import (
     Outcome,
@@ -18,22 +19,6 @@ from ._outcome import (
 )
 from ._paired_result import PairedTestResult
 from ._scores import Pair
-
-_UNCORRECTED = (
-    'method="{}" ignores that the training sets overlap, so it rejects too often: it '
-    'calls equal models different. Use method="auto".'
-)
-_ONE_HOLDOUT = (
-    "This compares the models as fitted on one training set, and says nothing of how "
-    "the verdict would change with another."
-)
-_OUT_OF_BAG = (
-    "This compares the models as fitted on resamples, which hold about 63% of the rows."
-)
-_SURVIVORS = (
-    "The splits on which a model failed may be the hard ones, so the rest may flatter "
-    "it."
-)
 
 
 def check_margin(margin: float | None, metric: Metric) -> None:
@@ -63,24 +48,18 @@ def compare_pair(
     winner = {1: "a", -1: "b", 0: None}[outcome.favours * (test.pvalue <= alpha)]
     second_opinion = conservative_pvalue(method, pair, alternative)
 
-    cautions = method_cautions(method, pair.metric)
-    notes = [*_reading_notes(outcome, alpha), *found.notes]
-    (cautions if outcome.has_no_variance else notes).extend(test.notes)
+    notes = [*method_notes(method, pair.metric), *_reading_notes(outcome, alpha)]
+    notes += map(as_note, (*found.notes, *test.notes))
     if (default := default_instead(method, pair, outcome)) is not None:
         pvalue = default.pvalue(0, alternative)
-        (cautions if winner and pvalue > alpha else notes).append(
-            f"The rows' own losses show that the standard error of the {method.label} "
-            f'is much too small here. method="auto" gives p = {format_number(pvalue)}.'
-        )
+        note = say.standard_error_too_small(method.label, pvalue)
+        is_overturned = winner and pvalue > alpha
+        notes.append(note.changed(severity="warning") if is_overturned else note)
     elif winner and not method.is_default and (second_opinion or 0) > alpha:
-        notes.append(
-            "This verdict does not survive the conservative t (p = "
-            f"{format_number(second_opinion or 0)}). The {method.label} rejects too "
-            "often for unstable learners, such as one nearest neighbour."
-        )
+        notes.append(say.conservative_t_disagrees(method.label, second_opinion or 0))
     bayes = None if rope is None else posterior(method, pair, outcome, rope)
     if rope is not None and bayes is None and found.method is not None:
-        notes.append("The differences do not vary, so there is no posterior.")
+        notes.append(say.no_posterior())
     within: dict[str, Any] = {}
     if margin is not None:
         no_worse, equivalent = margin_pvalues(pair, outcome, margin)
@@ -116,33 +95,33 @@ def compare_pair(
         rope=rope,
         margin=margin,
         **within,
-        notes=(*map(as_warning, cautions), *notes, *shared_notes(method, (a, b))),
+        notes=(*notes, *shared_notes(method, (a, b))),
         _procedure=describe(outcome, pair, int(pair.used.sum())),
         _bayes=bayes,
         _timeline=None if pair.plan.times is None else pair.inference.timeline,
     )
 
 
-def method_cautions(method: Method, metric: Metric) -> list[str]:
+def method_notes(method: Method, metric: Metric) -> list[Note]:
     """What to warn of, whatever the scores: the method, or a class of a few rows."""
-    cautions = [_UNCORRECTED.format(method.name)] if method.uncorrected else []
-    return cautions + small_class_cautions(metric)
+    notes = [say.uncorrected_test(method.name)] if method.uncorrected else []
+    return notes + small_class_cautions(metric)
 
 
-def shared_notes(method: Method, models: Sequence[HeldOutScore]) -> list[str]:
+def shared_notes(method: Method, models: Sequence[HeldOutScore]) -> list[Note]:
     """The notes on the plan, on the method's reach and on failed fits."""
     plan, metric = models[0].plan, models[0].metric
     records = [r for model in models for r in (model.record, model.extra) if r]
-    notes: list[str] = [*notes_on(*records)]
+    notes = [*notes_on(*records)]
     if metric.target is not None:
-        notes.append(
-            f"The models are compared by their distance from {metric.target:g}."
-        )
+        notes.append(say.compared_by_distance(metric.target))
     if len(plan) == 1:
-        notes.append(_ONE_HOLDOUT)
+        notes.append(say.compares_fitted_models())
     if plan.design.resamples:
-        notes.append(_OUT_OF_BAG)
-    return [*notes, _SURVIVORS] if any(record.errors for record in records) else notes
+        notes.append(say.compares_out_of_bag())
+    if any(record.errors for record in records):
+        notes.append(say.failed_splits_may_be_hard())
+    return notes
 
 
 def method_name(outcome: Outcome) -> str:
@@ -162,27 +141,18 @@ def describe(outcome: Outcome, pair: Pair, n_used: int) -> str:
     return ", ".join(filter(None, [text, pair.a.describe() if is_averaged else ""]))
 
 
-def _reading_notes(outcome: Outcome, alpha: float) -> list[str]:
+def _reading_notes(outcome: Outcome, alpha: float) -> list[Note]:
     """Explain a result whose parts seem to contradict each other."""
     if outcome.interval is None:
         return []
     test, (low, high) = outcome.test, outcome.interval
     rejects = test.pvalue <= alpha
     if rejects and not outcome.favours:
-        return [
-            "The test rejects, but not in the direction of the mean difference, so no "
-            "winner is named."
-        ]
+        return [say.rejects_against_the_mean()]
     if "r_plus" in test.details and not test.notes:
         n_ranked = int(test.details["n"])
         if (1 + (test.alternative == "two-sided")) * 0.5**n_ranked > alpha:
-            return [
-                f"With {format_count(n_ranked, 'value')} to rank, Wilcoxon's test can "
-                f"never reach alpha = {alpha:g}. Use more folds."
-            ]
+            return [say.too_few_to_rank(n_ranked, alpha)]
     if rejects == (low <= 0 <= high):
-        return [
-            "The interval and the p-value disagree about zero. This test has no "
-            "interval of its own, so the two come from different formulas."
-        ]
+        return [say.interval_and_pvalue_disagree()]
     return []

@@ -9,6 +9,7 @@ from ._options import (
     Point632Method,
     SmoothedBootstrapMethod,
 )
+from ._procedure import estimate_metric
 from ._result import ErrorEstimateResult
 
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "ParametricBootstrapMethod",
     "Point632Method",
     "SmoothedBootstrapMethod",
+    "estimate_metric",
 ]

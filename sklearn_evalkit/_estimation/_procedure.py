@@ -1,14 +1,11 @@
-"""An estimate in three separate steps, for the evaluators that build on them.
+"""From one model's predictions to its estimate and interval.
 
-::
+`Procedure.result` is where every estimate is made. The method's row in `_methods` gives
+the point estimate, and `HeldOutScore.infer`, or a named interval, its uncertainty.
 
-    procedure = plan_procedure(method, data, metrics, cv=cv, seed=seed)  # draws splits
-    for index, fits in iter_fits([(procedure, model), ...], **run_options):  # fits
-        result = procedure.result(fits, model.metrics[0])  # fits nothing
-
-Any number of models can go through one procedure. Procedures that were planned with
-the same `shared` dict share their splits, and `iter_fits` then makes each fit once.
-`result` raises no `ReliabilityWarning`; it leaves them in the result's `notes`.
+An `Evaluation` has its predictions already, and calls `estimate_metric`. An evaluator
+first draws the splits with `plan_procedure`, and fits them with `iter_fits`. Procedures
+that were planned with the same `shared` dict share their splits and their fits.
 """
 
 import math
@@ -19,7 +16,7 @@ from typing import Any
 from .._fit import Checkpoint, Job, Model
 from .._notes import Note, keeping_warnings, warnings_in
 from .._notes import estimating as say
-from .._predictions import Metric, PredictionRecord, Predictions
+from .._predictions import Metric, Predictions
 from .._splits import (
     AllRows,
     Dataset,
@@ -35,6 +32,7 @@ from .._uncertainty import (
     is_cheap,
     is_much_narrower,
     no_interval,
+    with_estimand,
 )
 from .._utils._result import ConfidenceInterval, format_count
 from .._utils._validation import check_fraction, check_option
@@ -114,20 +112,7 @@ class Procedure:
             return no_interval(METHODS[setup.name].no_interval or unpooled)
         named = INTERVALS.get(self.interval)
         if named is None or named.compute is None:
-            found = score.infer(setup.seed)
-            if setup.plan.design.resamples and found.method is not None:
-                # It stays centred on the out-of-bag score: the estimates that mix in
-                # the training score can be biased by many standard errors.
-                method = f"out-of-bag {found.method}"
-                if metric.target is not None:
-                    # Fewer distinct rows overfit more, so an out-of-bag slope is low.
-                    moved = replace(found, estimate=estimate.estimate, floors=())
-                    name = "the same around the estimate"
-                    found = found.widened_to(replace(moved, method=name))
-                return replace(found, method=method, covers=FINAL_MODEL)
-            if found.covers == THIS_MODEL and setup.plan.train_sizes.any():
-                return replace(found, covers=_HOLDOUT_MODEL)
-            return found
+            return self._default_interval(score, estimate.estimate)
         found = named.compute(score, fits.extra.get(score.name), setup.seed)
         tested = fits.main.held_out()
         found = allow_for_few_errors(found, metric, tested, widen=named.conservative)
@@ -137,13 +122,26 @@ class Procedure:
             return found
         return found.noting(say.named_interval_too_narrow(str(found.method)))
 
+    def _default_interval(self, score: HeldOutScore, estimate: float) -> Estimate:
+        plan, found = self.setup.plan, score.infer(self.setup.seed)
+        if found.covers == THIS_MODEL and plan.train_sizes.any():
+            found = replace(found, covers=_HOLDOUT_MODEL)
+        if not plan.design.resamples or found.method is None:
+            return found
+        # A bootstrap's interval stays centred on the out-of-bag score: the estimates
+        # that mix in the training score can be biased by many standard errors.
+        method = f"out-of-bag {found.method}"
+        if score.metric.target is not None:
+            # Fewer distinct rows overfit more, so an out-of-bag slope is low.
+            name = "the same around the estimate"
+            moved = replace(found, estimate=estimate, floors=(), method=name)
+            found = found.widened_to(moved)
+        return replace(found, method=method, covers=FINAL_MODEL)
+
     def _describe(self, detail: str) -> str:
         setup, plan = self.setup, self.setup.plan
-        method = METHODS[setup.name]
-        if (
-            setup.name == "cv"
-        ):  # it takes any held-out splits, which have their own name
-            method = METHODS[held_out_method(plan)]
+        # "cv" takes any held-out splits, and they have names of their own.
+        method = METHODS[held_out_method(plan) if setup.name == "cv" else setup.name]
         splits = plan.describe()
         if plan.design.ordered and not plan.train_sizes.any():
             return f"forecasts in {format_count(len(plan), 'test set')}"
@@ -196,35 +194,38 @@ def plan_procedure(
     )
 
 
-def procedure_for(
-    record: PredictionRecord,
+def estimate_metric(
+    predictions: Predictions,
+    model: str,
     metric: Metric,
-    method: Any = "auto",
     *,
-    seed: int,
+    method: Any = "auto",
     interval: str | None = "auto",
+    estimand: str = "auto",
     confidence_level: float = 0.95,
-) -> Procedure:
-    """A procedure on splits that are fitted already; or a refusal, if it needs more."""
-    plan = record.plan
-    is_auto = isinstance(method, str) and method == "auto"
-    name, options = resolve_method(own_method(plan, metric) if is_auto else method)
+) -> ErrorEstimateResult:
+    """One model's estimate from the fits at hand; or a refusal, if it needs more."""
+    fits, metric = predictions.only(model), with_estimand(metric, estimand)
+    fits.main.require_a_success()
+    if isinstance(method, str) and method == "auto":
+        method = own_method(fits.plan, metric)
+    name, options = resolve_method(method)
     check_option("interval", interval, ["auto", *INTERVALS, None])
     level = check_fraction("confidence_level", confidence_level)
-    if METHODS[name].needs_own_fits or getattr(
-        INTERVALS.get(interval or ""), "extra_plan", None
-    ):
-        asked = (
-            f"method={name!r}"
-            if METHODS[name].needs_own_fits
-            else f"interval={interval!r}"
-        )
-        raise ValueError(
-            f"{asked} needs further fits, and only predictions are kept here. Use "
-            "'auto', or ErrorEstimator."
-        )
-    return _procedure(
-        name, options, plan, metric.data, [metric], seed, interval, level, {}
+    if METHODS[name].needs_own_fits:
+        raise _needs_further_fits(f"method={name!r}")
+    if interval in INTERVALS and INTERVALS[interval].extra_plan is not None:
+        raise _needs_further_fits(f"interval={interval!r}")
+    procedure = _procedure(
+        name, options, fits.plan, metric.data, [metric], fits.seed, interval, level, {}
+    )
+    return procedure.result(fits, metric)
+
+
+def _needs_further_fits(asked: str) -> ValueError:
+    return ValueError(
+        f"{asked} needs further fits, and only predictions are kept here. Use 'auto', "
+        "or ErrorEstimator."
     )
 
 

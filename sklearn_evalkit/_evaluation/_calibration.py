@@ -8,7 +8,8 @@ from scipy.special import expit, logit
 
 from .._estimation import ErrorEstimateResult
 from .._estimation._held_out import UndefinedOnTrainingRows
-from .._notes import as_warning
+from .._notes import calibration as say
+from .._notes import gather_notes
 from .._predictions import PredictionRecord
 from .._predictions._holder import Predictions
 from .._uncertainty import Contributions, infer_contributions
@@ -190,7 +191,7 @@ class _OneClass:
     estimates: dict[str, ErrorEstimateResult | None]
     curve: np.ndarray
     histogram: tuple[np.ndarray, np.ndarray]
-    cautions: list[str]
+    notes: list[str]
 
 
 def calibration(
@@ -221,17 +222,16 @@ def calibration(
     )
 
     results = [r for one in found for r in one.estimates.values() if r is not None]
-    cautions = [caution for one in found for caution in one.cautions]
     notes: list[str] = [
-        *map(as_warning, cautions),
-        *(note for result in results for note in result.notes),
+        *gather_notes(
+            {
+                f"class {label_of(runs, code)!r}": one.notes
+                for code, one in zip(codes, found, strict=True)
+            }
+        )
     ]
     if runs.plan.design.resamples:
-        notes.append(
-            "The slope, intercept and any O:E ratio are corrected for optimism. All "
-            "else is of the out-of-bag predictions, whose models saw fewer distinct "
-            "rows and so calibrate a little worse."
-        )
+        notes.append(say.corrected_for_optimism())
     return CalibrationResult(
         model=name,
         **values,
@@ -243,7 +243,7 @@ def calibration(
         confidence_level=level,
         description=results[0].description if results else runs.plan.describe(),
         about=runs.about,
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(notes),
         _histogram=found[0].histogram if len(found) == 1 else (None, None),
     )
 
@@ -269,10 +269,10 @@ def _calibrate(
     shares = 1 / np.bincount(tested.rows)[tested.rows]
     shares *= 1 if weights is None else weights[tested.rows]
     y, kept = y if code is None else y == code, shares > 0
-    cautions: list[str] = []
+    notes: list[str] = []
     if code is not None:
         require_both_classes(y[kept], label, "Calibration")
-        cautions += filter(None, [_risk.describe_certain_risks(y[kept], given[kept])])
+        notes += filter(None, [_risk.describe_certain_risks(y[kept], given[kept])])
 
     estimates: dict[str, ErrorEstimateResult | None] = dict.fromkeys(metrics)
     band_level: float | None = level
@@ -281,7 +281,7 @@ def _calibrate(
             _MEASURES[name].of_values if code is None else _MEASURES[name].of_risks
         )
         if reason := measure(y[kept], given[kept], shares[kept]).undefined:
-            cautions.append(f"The {name} is undefined, as {reason}.")
+            notes.append(say.measure_undefined(name, reason))
             band_level = None if name == "slope" else band_level
             continue
         try:
@@ -289,19 +289,15 @@ def _calibrate(
                 runs, model, metric, confidence_level=level
             )
         except UndefinedOnTrainingRows:
-            cautions.append(
-                f"The {name} cannot be corrected for optimism, as it is undefined on "
-                "the model's own training rows. Evaluate by cross-validation instead."
-            )
-    if runs.data.classes is not None and len(runs.data.classes) > 2:
-        cautions = [f"Class {label!r}: {caution}" for caution in cautions]
+            notes.append(say.optimism_cannot_be_corrected(name))
+    notes += (note for found in estimates.values() if found for note in found.notes)
 
     span = (given.min(), given.max()) if code is None else (0, given.max() or 1)
     sides = [shares] if code is None else [shares * y, shares * ~y]
     counts = [np.histogram(given, _N_BINS, span, weights=side) for side in sides]
     histogram = counts[0][1], np.array([count for count, _ in counts])
     curve = _curve(record, y, given, shares, weights, band_level)
-    return _OneClass(estimates, curve, histogram, cautions)
+    return _OneClass(estimates, curve, histogram, notes)
 
 
 def _curve(

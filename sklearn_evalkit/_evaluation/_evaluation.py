@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from .._comparison import ModelComparisonResult, PairedTestResult
-from .._estimation import ErrorEstimateResult
+from .._estimation import ErrorEstimateResult, estimate_metric
 from .._notes import warn_of
 from .._predictions import PredictionRecord
 from .._predictions._holder import Predictions
@@ -19,7 +19,6 @@ from . import (
     _compare,
     _cross_validated,
     _decision_curve,
-    _estimate,
     _fitting,
     _from_predictions,
     _instability,
@@ -410,11 +409,12 @@ class Evaluation:
         -------
         ErrorEstimateResult
         """
+        name = self._runs.pick(model)
         return self._noted(
-            _estimate.estimate(
+            estimate_metric(
                 self._runs,
-                scoring,
-                model,
+                name,
+                self._runs.metric(name, scoring),
                 method=method,
                 interval=interval,
                 estimand=estimand,

@@ -1,4 +1,4 @@
-"""Runs from estimators, which are fitted here."""
+"""Fitting the estimators of `evaluate` and `Evaluation.add`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,7 +17,7 @@ from .._fit import (
     prepare,
     run,
 )
-from .._notes import merge_notes
+from .._notes import keeping_warnings, merge_notes
 from .._notes.data import models_differ_in_quantile
 from .._predictions import RESPONSES, PredictionRecord, resolve_metrics
 from .._predictions._holder import Predictions
@@ -65,13 +65,14 @@ def fit_runs(
     else:
         plan = make_plan(data, cv, seed).resamples_only().without_copies()
     features = fingerprint(data.X)
-    records, full = _fit(data, models, plan, seed, run_options)
+    with keeping_warnings() as raised:
+        records, full = _fit(data, models, plan, seed, run_options)
     return Predictions(
         records=records,
         full=full,
         seed=seed,
         features=features,
-    )
+    ).noting(raised)
 
 
 def add_models(
@@ -144,13 +145,14 @@ def add_models(
     if new.quantiles != old.quantiles:
         notes.append(models_differ_in_quantile(models[0].name, new.quantiles))
     data = replace(old, X=new.X, given_y=new.given_y, notes=merge_notes(notes))
-    records, full = _fit(data, models, plan, runs.seed, run_options)
+    with keeping_warnings() as raised:
+        records, full = _fit(data, models, plan, runs.seed, run_options)
     more = replace(
         runs,
         records={k: r.replace(data=data) for k, r in runs.records.items()} | records,
         full={k: r.replace(data=data) for k, r in runs.full.items()} | full,
         features=features,
-    )
+    ).noting(raised)
     return more if runs.rule is None else at_threshold(more, runs.rule.risk)
 
 

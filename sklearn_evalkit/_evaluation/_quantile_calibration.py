@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._estimation import estimate_metric
 from .._notes import gather_notes
 from .._predictions._holder import Predictions
 from .._utils._result import format_level, format_number
@@ -12,7 +13,6 @@ from .._utils._validation import check_fraction
 from ..metrics import get_scorer
 from ..plot import QuantileCalibrationDisplay
 from ._calibration import CalibrationResult
-from ._estimate import estimate_metric
 from ._risks import format_ends
 
 

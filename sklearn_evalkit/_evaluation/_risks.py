@@ -1,18 +1,19 @@
 """What the questions about risks share."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._estimation import CVMethod, ErrorEstimateResult
+from .._estimation import CVMethod, ErrorEstimateResult, estimate_metric
+from .._notes import as_note
 from .._predictions import Metric
 from .._predictions._holder import Predictions
 from .._uncertainty import with_estimand
 from .._utils._result import ConfidenceInterval, format_interval
 from .._utils._warnings import capture_warnings
 from ..stats import _risk
-from ._estimate import estimate_metric
 
 
 def stored_values(responses: Mapping[str, np.ndarray], code: int | None) -> np.ndarray:
@@ -67,7 +68,10 @@ def pooled_estimate(
     has_folds = design.partitions and not design.one_row_out
     method = CVMethod(pooled=True) if has_folds else "auto"
     with capture_warnings():
-        return estimate_metric(runs, model, metric, method=method, **options)
+        found = estimate_metric(runs, model, metric, method=method, **options)
+    # What the metric said of single splits was not shown, and is left out.
+    kept = (note for note in map(as_note, found.notes) if not note.was_raised)
+    return replace(found, notes=(*runs.only(model).notes, *kept))
 
 
 def require_both_classes(event: np.ndarray, label: Any, purpose: str) -> None:

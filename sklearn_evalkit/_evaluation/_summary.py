@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from .._estimation import ErrorEstimateResult
+from .._estimation import ErrorEstimateResult, estimate_metric
 from .._notes import Note, gather_notes
+from .._notes.estimating import metric_left_out, metric_not_available, no_default_metric
 from .._notes.thresholds import metric_options
 from .._predictions._holder import Predictions
 from .._splits import named_times
 from .._utils._result import Result, format_count
 from .._utils._validation import check_fraction
 from .._utils._warnings import capture_warnings
-from ._estimate import estimate_metric
 from ._summary_result import SummaryResult
 from ._threshold import describe_threshold, threshold_facts
 
 
 def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
-    """The table."""
+    """One estimate for each model and metric, by `estimate_metric`."""
     level = check_fraction("confidence_level", options["confidence_level"])
     usable = runs.estimable()
     if scoring is None:
@@ -79,7 +79,7 @@ def overview(runs: Predictions) -> Result:
         with capture_warnings():
             return summarise(runs, None, confidence_level=0.95)
     except ValueError as error:
-        note = f"No default metric suits these predictions: {error}"
+        note = no_default_metric(str(error))
         return _NoSummary(models=runs.models, notes=(note,))
 
 
@@ -159,7 +159,7 @@ def _default_metrics(runs: Predictions) -> list[str]:
 
 def _default_cells(
     runs: Predictions, options: dict[str, Any]
-) -> tuple[_Cells, list[str]]:
+) -> tuple[_Cells, list[Note]]:
     """The default metrics that all the models have; for a model with none, its own."""
     cells, refusals = {}, {}
     wanted, models = _default_metrics(runs), runs.estimable()
@@ -179,9 +179,13 @@ def _default_cells(
     shared = [name for name in wanted if all((m, name) in cells for m in models)]
     if shared:
         cells = {key: cell for key, cell in cells.items() if key[1] in shared}
-        notes = [str(error) for error, by_plan in refusals.values() if by_plan]
+        notes = [
+            metric_left_out(name, str(error))
+            for (_, name), (error, by_plan) in refusals.items()
+            if by_plan
+        ]
         return cells, notes
-    return cells, ["n/a marks a metric that a model's predictions cannot give."]
+    return cells, [metric_not_available()]
 
 
 def _notes_of_cells(cells: _Cells, skip: Collection[str]) -> tuple[Note, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._estimation import ErrorEstimateResult
+from .._estimation import ErrorEstimateResult, estimate_metric
 from .._notes import gather_notes
 from .._notes.thresholds import metric_options
 from .._predictions import Metric
@@ -19,7 +19,6 @@ from ..plot import ThresholdCurveDisplay
 from ..stats._arrays import finite_array
 from ..stats._risk import check_risks
 from ._curves import Sweep, label_metrics, score_counts
-from ._estimate import estimate_metric
 from ._risks import format_ends, label_of, require_both_classes
 from ._threshold import (
     has_risks,

@@ -131,3 +131,18 @@ def no_group_held_out(method: str) -> str:
         f"method={method!r} holds no group out, so it does not measure the error on "
         "new groups. Use 'bolstered_loo' or 'cv'."
     )
+
+
+@info
+def metric_left_out(metric: str, reason: str) -> str:
+    return f"{metric} is left out. {reason}"
+
+
+@info
+def metric_not_available() -> str:
+    return "n/a marks a metric that a model's predictions cannot give."
+
+
+@info
+def no_default_metric(reason: str) -> str:
+    return f"No default metric suits these predictions: {reason}"

@@ -26,7 +26,7 @@ from .._utils._validation import (
     draw_seed,
 )
 from ._results import EstimatorAuditResult
-from ._sources import check_source, describe, draw, size_cautions, take
+from ._sources import check_source, describe, draw, size_notes, take
 from ._summary import summarise_estimates
 from ._trials import (
     TRUTH,
@@ -159,7 +159,7 @@ def audit_estimator(
             n_jobs=n_jobs,
             advance=advance,
         )
-    cautions = size_cautions(source, n_samples)
+    source_notes = size_notes(source, n_samples)
     results = {
         metric: summarise_estimates(
             trials,
@@ -168,7 +168,7 @@ def audit_estimator(
             level=level,
             n_samples=n_samples,
             source=describe(source),
-            cautions=cautions,
+            source_notes=source_notes,
         )
         for metric in metrics_of(trials)
     }

@@ -9,8 +9,10 @@ from sklearn import clone
 
 from .._comparison import PairedModelTest
 from .._fit import map_tasks, progress_bar
+from .._notes import simulation as say
+from .._notes import warn_of
 from .._utils._result import MetricResult, format_number
-from .._utils._validation import check_count, draw_seed, warn
+from .._utils._validation import check_count, draw_seed
 from ..plot import AuditDisplay
 
 _VERDICTS = {"a": "a wins", "b": "b wins", None: "no winner"}
@@ -198,13 +200,10 @@ def audit_replicability(
 
     notes: tuple[str, ...] = ()
     if all(np.isnan(run.pvalue) for run in runs):
-        notes = ("No run has a p-value, so their agreement shows nothing.",)
+        notes = (say.no_run_has_a_pvalue(),)
     elif all(np.array_equal(splits[0], other) for other in splits):
-        notes = (
-            "Every run had the same splits, so their agreement shows little. Pass "
-            "cv=None, or a splitter that shuffles and has no random_state.",
-        )
-        warn(notes[0])
+        notes = (say.runs_share_their_splits(),)
+    warn_of(notes)
     winners = tuple(run.winner for run in runs)
     counts = Counter(winners)
     most = max(counts.values())

@@ -13,6 +13,8 @@ import numpy as np
 from scipy.special import ndtr
 from sklearn.utils import check_array, indexable
 
+from .._notes import Note
+from .._notes import simulation as say
 from .._utils._arrays import as_labels, check_same_length, count_rows, take_rows
 from .._utils._memory import fits_in_memory
 from .._utils._validation import check_count, check_fraction, check_option
@@ -257,8 +259,8 @@ def check_source(source: Any, n_samples: int = 0) -> Any:
     return source
 
 
-def size_cautions(source: Any, n_samples: int) -> tuple[str, ...]:
-    """A caution if the subsamples of a data set are far from independent."""
+def size_notes(source: Any, n_samples: int) -> tuple[Note, ...]:
+    """A warning if the subsamples of a data set are far from independent."""
     if isinstance(source, ExchangeableFeatures):
         source = source.source
     if callable(source):
@@ -266,11 +268,7 @@ def size_cautions(source: Any, n_samples: int) -> tuple[str, ...]:
     size = count_rows(source[-1])
     if size >= _MIN_POPULATION_PER_ROW * n_samples:
         return ()
-    return (
-        f"Samples of {n_samples} from only {size} rows overlap, and a lucky sample "
-        "leaves an unlucky rest, so these figures are rough. Use a source with at "
-        f"least {_MIN_POPULATION_PER_ROW} times n_samples rows.",
-    )
+    return (say.samples_overlap(n_samples, size, _MIN_POPULATION_PER_ROW),)
 
 
 def draw(source: Any, size: int, rng: np.random.Generator) -> tuple[Any, ...]:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._notes import as_warning
+from .._notes import Note
+from .._notes import simulation as say
 from .._utils._result import format_count
 from ..stats import replicability
 from ._results import ComparisonAuditResult, EstimatorAuditResult, is_share
@@ -39,7 +40,7 @@ def summarise_tests(
     *,
     metric: str,
     alpha: float,
-    cautions: tuple[str, ...],
+    source_notes: tuple[Note, ...],
     **facts: Any,
 ) -> ComparisonAuditResult:
     settings = nulls if rivals is None else [*nulls, rivals]
@@ -67,11 +68,7 @@ def summarise_tests(
         found |= {"true_difference": gap, "true_difference_se": error}
         found["pvalues"] = pvalues[-1]
         if not abs(gap) > 2 * error:
-            cautions += (
-                f"The two models' true difference in {metric} cannot be told from "
-                "zero, so finding none may be no error. Raise n_datasets, or compare "
-                "models that differ.",
-            )
+            notes.append(say.true_difference_unclear(metric))
     if rejects[-1].shape[2] > 1:
         agreement = [
             np.array([np.nan if np.isnan(r[0]) else replicability(r) for r in runs])
@@ -85,7 +82,7 @@ def summarise_tests(
         n_datasets=len(settings[0]),
         warning_rate=np.nanmean(warned, axis=(1, 2)),
         n_refused=np.array([sum(len(t.refusals) for t in tables[m]) for m in names]),
-        notes=(*map(as_warning, cautions), *notes),
+        notes=(*source_notes, *notes),
         **found,
         **facts,
     )
@@ -97,7 +94,7 @@ def summarise_estimates(
     *,
     metric: str,
     level: float,
-    cautions: tuple[str, ...],
+    source_notes: tuple[Note, ...],
     **facts: Any,
 ) -> EstimatorAuditResult:
     tables = {name: [tabulate(trials, metric, name)] for name in methods}
@@ -131,7 +128,7 @@ def summarise_estimates(
         confidence_intervals=np.stack([low, high], axis=2),
         warning_rate=np.nanmean(warned, axis=1),
         n_refused=np.array([len(tables[name][0].refusals) for name in names]),
-        notes=(*map(as_warning, cautions), *notes),
+        notes=(*source_notes, *notes),
         **found,
         **facts,
     )

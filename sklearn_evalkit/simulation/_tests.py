@@ -32,7 +32,7 @@ from ._sources import (
     check_source,
     describe,
     draw,
-    size_cautions,
+    size_notes,
     take,
 )
 from ._summary import summarise_tests
@@ -214,7 +214,7 @@ def audit_test(
                     advance=advance,
                 )
             )
-    cautions = [text for _, s in settings for text in size_cautions(s, n_samples)]
+    source_notes = [text for _, s in settings for text in size_notes(s, n_samples)]
     results = {
         metric: summarise_tests(
             outcomes[:n_nulls],
@@ -224,7 +224,7 @@ def audit_test(
             alpha=alpha,
             n_samples=n_samples,
             source=describe(source),
-            cautions=tuple(dict.fromkeys(cautions)),
+            source_notes=tuple(dict.fromkeys(source_notes)),
         )
         for metric in metrics_of(outcomes[-1])
     }

@@ -7,6 +7,7 @@ from typing import Any
 
 from scipy import special
 
+from .._notes.comparing import no_variance
 from .._utils._result import (
     ConfidenceInterval,
     Result,
@@ -19,11 +20,6 @@ from .._utils._validation import check_fraction, check_option, warn
 
 ALTERNATIVES = ("two-sided", "greater", "less")
 
-NO_VARIANCE = (
-    "The difference is not zero but shows no variation, so no variance could be "
-    "estimated and nothing can be concluded; the p-value is set to 1. Use more data, "
-    "or a metric with finer steps."
-)
 NO_DIFFERENCE = (
     "The two sets of scores never differ. An interval of no width describes these "
     "data only, and does not show that the models are equal."
@@ -184,9 +180,9 @@ def location_test(
     elif difference == 0:
         statistic, pvalue, notes = 0.0, 1.0, (NO_DIFFERENCE,)
     else:
-        warn(NO_VARIANCE)
+        warn(no_variance())
         statistic = math.copysign(math.inf, difference)
-        pvalue, notes = 1.0, (NO_VARIANCE,)
+        pvalue, notes = 1.0, (no_variance(),)
     return HypothesisTestResult(
         method=method,
         statistic=statistic,
