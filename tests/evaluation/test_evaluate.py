@@ -199,7 +199,7 @@ def test_a_model_that_always_fails_costs_the_others_nothing():
     summary = runs.summary()
     assert np.isnan(summary.estimates).all(axis=1).tolist() == [False, False, True]
     assert "3 of 3 fits of broken failed" in " ".join(summary.notes)
-    with pytest.warns(UserWarning, match="broken is left out"):
+    with pytest.warns(UserWarning, match="For broken: All fits failed"):
         assert runs.compare_all().models == ("lda", "bayes")
     with pytest.raises(ValueError, match="All 3 fits of broken failed"):
         runs.estimate(model="broken")

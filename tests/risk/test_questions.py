@@ -308,7 +308,7 @@ def test_a_repeat_that_is_given_twice_counts_once():
     twice = given([RISK, RISK, RISK**2], folds=[a, a, b]).estimate("brier")
     once = given([RISK, RISK**2], folds=[a, b]).estimate("brier")
     assert twice.confidence_interval == approx(once.confidence_interval)
-    assert "copies of others" in str(twice.notes)
+    assert "repeat others" in str(twice.notes)
 
 
 def test_levels_that_share_patients_are_said_not_to_be_independent():
