@@ -105,7 +105,7 @@ def compare_pair(
 def method_notes(method: Method, metric: Metric) -> list[Note]:
     """What to warn of, whatever the scores: the method, or a class of a few rows."""
     notes = [say.uncorrected_test(method.name)] if method.uncorrected else []
-    return notes + [*map(as_warning, small_class_cautions(metric))]
+    return [*notes, *map(as_warning, small_class_cautions(metric))]
 
 
 def shared_notes(method: Method, models: Sequence[HeldOutScore]) -> list[Note]:

@@ -367,7 +367,7 @@ def test_results_export_and_draw():
     pyplot = pytest.importorskip("matplotlib.pyplot")
     calibration, curve = given().calibration(), BOTH.decision_curve()
     centres = given().by(CENTRE, "calibration_slope")
-    moves = fitted(ek.Bootstrap(10)).instability(confidence_level=0.5)
+    moves = fitted(ek.Bootstrap(10, stratify=False)).instability(confidence_level=0.5)
     for result, n_rows in [(calibration, 4), (curve, 198), (centres, 6), (moves, 600)]:
         assert len(result.to_frame()) == n_rows
         assert json.dumps(result.to_dict(), allow_nan=False)
@@ -414,7 +414,7 @@ def test_resamples_that_the_optimism_leaves_out_are_counted():
 def test_several_classes_with_only_certain_risks_still_draw():
     pytest.importorskip("matplotlib")
     y = np.arange(60) % 3
-    with pytest.warns(ReliabilityWarning, match="Class"):
+    with pytest.warns(ReliabilityWarning, match="undefined|exactly 0 or 1"):
         result = given(
             np.eye(3)[np.arange(60) // 2 % 3], y, response="probabilities"
         ).calibration()
