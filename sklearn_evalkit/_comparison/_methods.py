@@ -158,7 +158,8 @@ class Method:
         """Refuse a plan that the test is not valid for."""
         if self.splits.accepts(plan):
             return
-        other = next((m for m in METHODS.values() if m.splits.accepts(plan)), None)
+        others = (m for m in METHODS.values() if m.name != self.name)
+        other = next((m for m in others if m.splits.accepts(plan)), None)
         choice = f' or choose method="{other.name}"' if other else ""
         fix = " ".join((*plan.notes, f"Pass cv={self.splits.example}{choice}."))
         raise plan.refusal(f'method="{self.name}" needs {self.splits.needs}', fix)

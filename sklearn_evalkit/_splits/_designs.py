@@ -15,7 +15,7 @@ class Design:
     """A kind of plan, and what may be concluded from it.
 
     `name` is shown as a record's `design`, and is part of stored formats. `variance`
-    names the row of `_inference`'s table that gives the default standard error.
+    names the rule that gives the default standard error.
     """
 
     name: str
@@ -87,7 +87,7 @@ FORWARD = Design(
     ordered=True,
     advice=(
         "Keep these splits, since random ones would train on the future, and use the "
-        "default method and interval, which take stretches of time as their units."
+        "default method and interval, which take blocks of time as their units."
     ),
 )
 OTHER = Design(

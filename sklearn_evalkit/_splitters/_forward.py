@@ -13,13 +13,13 @@ from ._base import GroupAwareSplitter, Splits
 class ForwardCV(GroupAwareSplitter):
     """Train on the past and test on what follows, with `groups` as each row's time.
 
-    The distinct times are cut into ``n_splits + 1`` stretches of equal length, the
-    first taking what is left over. Each later stretch is tested once, by a model
+    The distinct times are cut into ``n_splits + 1`` periods of equal length, the
+    first taking what is left over. Each later period is tested once, by a model
     fitted on earlier times. Rows of one time always stay together, so the rows may
     be a panel, such as shops by day, and in any order.
 
-    Times are numbers, dates or timestamps. Without `groups`, the rows' order is the
-    time, and the splits are those of
+    Times are numbers, dates, timestamps or ordered categories. Without `groups`, the
+    rows' order is the time, and the splits are those of
     :class:`~sklearn.model_selection.TimeSeriesSplit`.
 
     Parameters
@@ -66,7 +66,7 @@ class ForwardCV(GroupAwareSplitter):
         # Rows are handed out in time's order, for a model that splits them again.
         rows = np.argsort(times, kind="stable")
         first_row = np.concatenate([[0], np.cumsum(np.bincount(times))])
-        for start, stop in self._test_stretches(len(first_row) - 1):
+        for start, stop in self._test_periods(len(first_row) - 1):
             end = start - self.gap
             begin = max(0, end - (self.window or end))
             yield (
@@ -74,7 +74,7 @@ class ForwardCV(GroupAwareSplitter):
                 rows[first_row[start] : first_row[stop]].copy(),
             )
 
-    def _test_stretches(self, n_times: int) -> list[tuple[int, int]]:
+    def _test_periods(self, n_times: int) -> list[tuple[int, int]]:
         length = n_times // (self.n_splits + 1)
         if length == 0:
             raise ValueError(
