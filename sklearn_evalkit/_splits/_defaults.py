@@ -71,6 +71,12 @@ class AutoFolds(Folds):
 
     def draw(self, data: Dataset, metrics: Sequence[Needs], seed: int) -> Plan:
         if holds_dates(data.groups):
+            if data.strata is not None:
+                raise ValueError(
+                    "groups holds dates, so the splits go forward in time and cannot "
+                    "be stratified. Leave out stratify or, if the dates only label "
+                    "batches, pass them as text."
+                )
             return Forward().draw(data, metrics, seed)
         return self.folds_for(data).draw(data, metrics, seed)
 

@@ -105,7 +105,8 @@ class Groups(Rows):
     noun = "group"
 
     def too_few(self, weights: np.ndarray) -> Note | None:
-        if (effective := effective_count(weights)) >= _FEWEST_GROUPS:
+        # Rounded, or three groups would have to be exactly equal to count as three.
+        if round(effective := effective_count(weights), 1) >= _FEWEST_GROUPS:
             return None
         return too_few_groups(int(np.count_nonzero(weights)), effective, _FEWEST_GROUPS)
 

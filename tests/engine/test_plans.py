@@ -11,6 +11,7 @@ from sklearn_evalkit import (
     Bootstrap,
     Bootstrap632,
     FiveByTwoCV,
+    ForwardCV,
     Jackknife,
     _splits,
 )
@@ -89,6 +90,13 @@ def test_hand_made_designs(pairs, design):
 def test_a_bad_cv_is_refused(cv, message):
     with pytest.raises(ValueError, match=message):
         _splits.make_plan(problem()[0], cv, 0)
+
+
+def test_growing_training_sets_count_towards_the_memory():
+    rows = np.arange(2_000_000.0)
+    data = _splits.make_data(rows[:, None], rows, task="regressor")
+    with pytest.raises(ValueError, match=r"100,000 splits .* GiB"):
+        _splits.make_plan(data, ForwardCV(100_000), 0)
 
 
 def test_leave_one_out_is_stored_in_linear_space():

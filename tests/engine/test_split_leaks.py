@@ -88,6 +88,18 @@ def test_dates_as_groups_are_split_forward_in_time(cv, n_splits):
     assert all(DAYS[train].max() < DAYS[test].min() for train, test in plan)
 
 
+def test_forward_splits_cannot_be_stratified():
+    with pytest.raises(ValueError, match="Leave out stratify"):
+        ek.evaluate(DummyClassifier(), X, y, groups=DATES, stratify=ROWS % 3)
+
+
+def test_three_nearly_equal_groups_get_an_interval():
+    estimator = ek.ErrorEstimator(KNeighborsClassifier(1), random_state=0)
+    with pytest.warns(ReliabilityWarning, match="groups"):
+        result = estimator.fit(X, y, groups=ROWS % 3).result_
+    assert result.confidence_interval is not None
+
+
 def test_few_dates_get_as_many_forward_splits_as_they_allow():
     assert len(plan_of(None, np.datetime64("2024") + ROWS % 3)) == 2
 
