@@ -168,7 +168,7 @@ class Protocol:
             notes.append(say.rows_lost_to_failed_fits())
         return notes
 
-    def _pooling_notes(self, layout: PredictionLayout, corrected: bool) -> list[str]:
+    def _pooling_notes(self, layout: PredictionLayout, corrected: bool) -> list[Note]:
         """The caveats of a variance that compares all the fits of a row."""
         (overlap, has_duplicates), notes = self._overlap, []
         if has_duplicates:

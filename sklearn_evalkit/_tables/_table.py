@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,7 @@ class ScoreTable(Result):
         """
         if path is None:
             return write_csv(self)
-        with atomic_write(path) as file:
+        with atomic_write(Path(path)) as file:
             file.write(write_csv(self).encode("utf-8-sig"))
         return None
 

@@ -308,3 +308,9 @@ def test_one_foreign_letter_is_not_garbled(read, name, encoding):
 def test_a_format_that_is_not_read_is_named(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_a_table_is_saved_under_a_name_given_as_text(read, tmp_path):
+    path = str(tmp_path / "saved.csv")
+    read(CLEAN).to_csv(path)
+    assert_clean(read_scores(path))

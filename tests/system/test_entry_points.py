@@ -215,7 +215,7 @@ def test_the_other_entry_points_report_the_same_score(case):
         dataset = (X, y) if groups is None else (X, y, groups)
         benchmark = ek.Benchmark(case.models, **options).fit({"only": dataset})
         # A table of scores keeps the sign of the scorer.
-        assert abs(benchmark.result_.scores.values[0, 1]) == approx(abs(usual))
+        assert abs(benchmark.result_.table.values[0, 1]) == approx(abs(usual))
 
 
 def test_score_interval_is_the_interval_of_one_holdout():

@@ -58,7 +58,8 @@ def _enumerate_rank_sums(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray] | N
     if factorial(n_models) > _MAX_ENUMERATED:
         return None
     orders = np.array(list(permutations(range(n_models))))
-    sums, probabilities = np.sort(ranks[:1]), np.ones(1)
+    sums = np.sort(ranks[:1])
+    probabilities: np.ndarray = np.ones(1)
     for row in ranks[1:]:
         if len(sums) * len(orders) > _MAX_ENUMERATED:
             return None
