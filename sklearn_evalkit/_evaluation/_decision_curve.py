@@ -202,7 +202,11 @@ def decision_curve(
         confidence_level=level,
         description=curve.description,
         about=runs.about,
-        notes=(*_pooling_notes(runs, even, estimand), *gather_notes(notes)),
+        notes=(
+            *runs.notes,
+            *_pooling_notes(runs, even, estimand),
+            *gather_notes(notes),
+        ),
     )
 
 
