@@ -213,7 +213,7 @@ def chance_test(
         params=params,
         pos_label=pos_label,
     )
-    metric = only_metric(model.metrics)
+    metric = only_metric(model.metrics).as_reported()
     store, seed = open_checkpoint(checkpoint, random_state)
     plan = make_plan(data, cv, seed, default=AutoFolds(5, 1), metrics=[metric])
     _refuse_time(plan)
@@ -278,6 +278,7 @@ def _scored_like(real: HeldOutScore, permuted: PredictionRecord) -> float:
     # What a metric says of permuted targets tells nothing of the user's data.
     with capture_warnings():
         try:
-            return replace(real, record=permuted, metric=permuted.metrics[0]).value
+            metric = permuted.metrics[0].as_reported()
+            return replace(real, record=permuted, metric=metric).value
         except ValueError:
             return math.nan

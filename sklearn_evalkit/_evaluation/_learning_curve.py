@@ -259,7 +259,7 @@ def learning_curve(
         pos_label=pos_label,
         estimand=estimand,
     )
-    metrics = [only_metric(model.metrics) for model in models]
+    metrics = [only_metric(model.metrics).as_reported() for model in models]
     store, seed = open_checkpoint(checkpoint, random_state)
     plan = make_plan(data, cv, seed, default=AutoFolds(5, 5), metrics=metrics[:1])
     check_scorable("learning_curve", plan, metrics[0])

@@ -111,7 +111,8 @@ def test_a_null_of_ones_own_and_equal_models():
 def test_a_small_data_set_is_warned_of():
     pandas = pytest.importorskip("pandas")
     X, y = SOURCE(200, 0)
-    source = pandas.DataFrame(X, index=np.arange(200)[::-1]), pandas.Series(y)
+    index = np.arange(200)[::-1]
+    source = pandas.DataFrame(X, index=index), pandas.Series(y, index=index)
     with pytest.warns(ReliabilityWarning, match="only 200 rows overlap"):
         result = audit(Sign(), Sign(1), source=source, method="mcnemar")
     assert result.source == "a data set of 200 rows"

@@ -57,6 +57,9 @@ def cubic_loss(y_true, y_pred):
     return np.mean(np.abs(y_true - y_pred) ** 3)
 
 
+LOSS = make_scorer(cubic_loss, greater_is_better=False)
+
+
 @dataclass(frozen=True)
 class Case:
     cv: Any
@@ -93,9 +96,7 @@ CASES = {
     "rows, a mean": Case(SHUFFLED, "mse"),
     "rows, a ratio, weighted": Case(SHUFFLED, "r2", weighted=True),
     "rows, one's own": Case(SHUFFLED, make_scorer(threat_score), "ill"),
-    "rows, one's own loss": Case(
-        SHUFFLED, make_scorer(cubic_loss, greater_is_better=False)
-    ),
+    "rows, one's own loss": Case(SHUFFLED, LOSS),
     "rows, ranks": Case(SHUFFLED, "average_precision", "ill"),
     "holdouts, a ratio": Case(ShuffleSplit(6, test_size=20, random_state=0), "rmse"),
     "one holdout": Case(ShuffleSplit(1, test_size=90, random_state=0), "f1", "ill"),
@@ -204,6 +205,9 @@ def test_the_other_entry_points_report_the_same_score(case):
     if not isinstance(case.cv, TimeSeriesSplit):
         chance = ek.chance_test(model, X, y, n_permutations=19, **options, **case.rows)
         assert chance.estimate == approx(usual)
+        if case.scoring in (LOSS, "mse"):
+            assert usual < np.mean(chance.null_scores)
+            assert chance.pvalue < 0.2
     if not case.weighted:
         groups = case.rows["groups"]
         keep = {"return_estimator": True, "return_indices": True}
