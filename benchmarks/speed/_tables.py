@@ -15,19 +15,21 @@ MANUAL = Path(__file__).parents[2] / "doc" / "_tables"
 TABLES = {}
 
 
-def table(*, targets=None):
+def table(*, summary=None, quick=None):
     """Declare a table. The function's name is its name, and its docstring its title.
 
     The function yields a label and a call for each case, leaving the work to the call,
     which returns ``{heading: figure}``. With ``--write``, the figures are stored in
     results/<name>.json, from which doc/_tables/speed_<name>.rst is made.
 
-    `targets` takes ``{label: ratio}`` and yields the lines of the manual's summary:
-    what was measured, the ratio, and the target or None.
+    `summary` takes ``{label: ratio}`` and yields the lines of the manual's summary:
+    what was measured, and its ratio. ``--quick`` runs the cases whose label has the
+    text `quick`.
     """
 
     def declare(cases):
-        TABLES[cases.__name__] = Table(cases.__name__, cases.__doc__, cases, targets)
+        name = cases.__name__
+        TABLES[name] = Table(name, cases.__doc__, cases, summary, quick)
         return cases
 
     return declare
@@ -38,7 +40,8 @@ class Table:
     name: str
     title: str
     cases: Callable
-    targets: Callable | None
+    summary: Callable | None
+    quick: str | None
 
     @property
     def path(self):
@@ -59,28 +62,32 @@ class Table:
             elif label in stored:
                 rows[label] = stored[label]
         if write and rows:
-            self.write(rows)
+            lines = (f"{json.dumps(k)}: {json.dumps(row)}" for k, row in rows.items())
+            self.path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
     def write(self, rows):
-        lines = (f"{json.dumps(key)}: {json.dumps(row)}" for key, row in rows.items())
-        self.path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
         cells = [{"Case": label} | _cells(row) for label, row in rows.items()]
         setups = "; ".join(dict.fromkeys(row["setup"] for row in rows.values()))
         source = f"From ``python -m benchmarks.speed {self.name}`` on {setups}."
         _write_rst(self.name, self.title, cells, source)
 
 
-def write_summary():
+def _write_summary():
     lines = []
     for each in TABLES.values():
-        if each.targets and (rows := each.stored()):
+        if each.summary and (rows := each.stored()):
             ratios = {label: row["Ratio"] for label, row in rows.items()}
-            for what, ratio, target in each.targets(ratios):
-                lines.append({"Work": what, "Ratio": _format(ratio)})
-                if target:
-                    met = "yes" if ratio >= target else "no"
-                    lines[-1] |= {"Target": f"{target:,.4g}", "Met": met}
-    _write_rst("summary", "Summary", lines, "")
+            for what, ratio in each.summary(ratios):
+                lines.append({"Work": what, "Times as fast": _format(ratio)})
+    _write_rst("summary", "Speed against scikit-learn's and mlxtend's loops", lines, "")
+
+
+def write_pages():
+    """Write the manual's tables from the stored figures."""
+    for each in TABLES.values():
+        if rows := each.stored():
+            each.write(rows)
+    _write_summary()
 
 
 def _format(figure):

@@ -18,7 +18,7 @@ from ._measure import alone, side_by_side
 from ._tables import table
 
 
-@table(targets=lambda ratios: ((f"chance_test, {k}", r, 20) for k, r in ratios.items()))
+@table()
 def chance():
     """999 permutations of 5 folds, against ``permutation_test_score``"""
     cancer, diabetes = (

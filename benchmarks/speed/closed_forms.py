@@ -28,24 +28,11 @@ from ._workloads import (
 _compare = partial(side_by_side, describe=path_of, budget=0.3)
 
 
-def _mean(what, target):
-    return lambda ratios: [
-        (f"{what}, geometric mean", geometric_mean(ratios.values()), target)
-    ]
+def _mean(what):
+    return lambda ratios: [(f"{what}, geometric mean", geometric_mean(ratios.values()))]
 
 
-def _loo_targets(ratios):
-    yield from _mean("Leave-one-out", 300)(ratios)
-    linear = [
-        ratio
-        for label, ratio in ratios.items()
-        if "10,000" in label and not label.startswith(("GaussianNB", "KNeighbors"))
-    ]
-    if linear:
-        yield "Leave-one-out, slowest linear model at 10,000 rows", min(linear), 1000
-
-
-@table(targets=_loo_targets)
+@table(summary=_mean("Closed forms, leave-one-out"))
 def loo():
     """Leave-one-out, against cross_val_score"""
     for data, model in shortcut_cases():
@@ -57,7 +44,7 @@ def loo():
         yield f"{name_of(model)}, {data}", partial(_compare, ours, peer, scale=scale)
 
 
-@table(targets=_mean(".632", 20))
+@table(summary=_mean("Closed forms, .632 bootstrap"))
 def point632():
     """.632 with 200 resamples, against mlxtend"""
     for data, model in shortcut_cases():
@@ -75,17 +62,17 @@ def point632():
         yield f"{name_of(model)}, {data}", partial(_compare, ours, peer, scale=scale)
 
 
-@table(targets=_mean("10x10 CV", 10))
+@table(summary=_mean("Closed forms, 10 x 10 folds"))
 def cv():
     """10x10 cross-validation, against cross_val_score"""
     for data, model in shortcut_cases():
         X, y = load(data)
-        ours = estimate(model, X, y)
+        ours = estimate(model, X, y, cv="10x10")
         peer = cross_val_score(model, X, y, ten_by_ten(model, 2))
         yield f"{name_of(model)}, {data}", partial(_compare, ours, peer, scale=5)
 
 
-@table(targets=lambda ratios: [("Bias and variance, GaussianNB", *ratios.values(), 1)])
+@table()
 def bias_variance():
     """Bias and variance on 100 resamples of breast cancer, against mlxtend"""
     X, X_test, y, y_test = train_test_split(
@@ -100,17 +87,7 @@ def bias_variance():
     yield name_of(model), partial(_compare, ours, peer)
 
 
-def _curve_targets(ratios):
-    for what, left_out in [
-        ("", ["training"]),
-        (" without digits", ["training", "digits"]),
-    ]:
-        kept = {k: v for k, v in ratios.items() if not any(t in k for t in left_out)}
-        if kept:
-            yield from _mean(f"k-NN curve{what}", 50)(kept)
-
-
-@table(targets=_curve_targets)
+@table()
 def curve():
     """k-NN bias-variance curve, k = 1..25, against mlxtend in a loop"""
     ks = range(1, 26)

@@ -9,7 +9,7 @@ from sklearn import ensemble
 from sklearn import model_selection as sk
 from sklearn.compose import make_column_transformer
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.datasets import make_classification, make_regression
+from sklearn.datasets import make_regression
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
@@ -24,7 +24,7 @@ from sklearn.linear_model import (
     LogisticRegressionCV,
     RidgeClassifier,
 )
-from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -48,11 +48,15 @@ from ._workloads import (
 _timed = partial(side_by_side, memory=False)
 
 
-def _each_target(ratios, targets):
-    """The slowest of the cases whose label starts as a target's does."""
-    for start, target in targets.items():
-        if found := [r for label, r in ratios.items() if label.startswith(start)]:
-            yield f"{start}, slowest of {len(found)}", min(found), target
+def _slowest(starts):
+    """Summarise the cases whose labels start with each text by the slowest of them."""
+
+    def summary(ratios):
+        for start in starts:
+            if found := [r for label, r in ratios.items() if label.startswith(start)]:
+                yield f"{start}, slowest of {len(found)}", min(found)
+
+    return summary
 
 
 def _cross_validate(model, X, y, n_timed=3):
@@ -108,18 +112,18 @@ def _columns(frame):
     )
 
 
-_LOGISTIC_TARGETS = {
-    "Scaler + logistic, about 500 rows": 15,
-    "ColumnTransformer + logistic": 7,
-    "Scaler + logistic, 10,000 rows": 3,
-    "Ten values of C": 10,
-}
+_LOGISTIC_CASES = (
+    "Scaler + logistic, about 500 rows",
+    "ColumnTransformer + logistic",
+    "Scaler + logistic, 10,000 rows",
+    "Ten values of C",
+)
 
 
-@table(targets=partial(_each_target, targets=_LOGISTIC_TARGETS))
+@table(summary=_slowest(_LOGISTIC_CASES))
 def logistic():
     """Logistic regression, against cross_val_score or GridSearchCV"""
-    small, tabular, large, grids = _LOGISTIC_TARGETS
+    small, tabular, large, grids = _LOGISTIC_CASES
     scaled = make_pipeline(StandardScaler(), LogisticRegression())
     frame, y = _patients()
     for label, *case in [
@@ -163,10 +167,7 @@ def _documents(n_documents=1000):
     return [" ".join(f"word{rank}" for rank in row) for row in ranks], y
 
 
-_PIPELINE_TARGETS = {"Shared steps": 2.5, "Text": 5}
-
-
-@table(targets=partial(_each_target, targets=_PIPELINE_TARGETS))
+@table(summary=_slowest(["Shared steps", "Text"]))
 def first_steps():
     """Costly first steps, against GridSearchCV or cross_val_score"""
     frame, y = _patients()
@@ -183,13 +184,6 @@ def first_steps():
     )
     for first, last, name, values, data in [
         (_columns(frame), lasts["tree"], "max_depth", range(1, 7), (frame, y)),
-        (
-            Nystroem(gamma=1e-3),
-            GaussianNB(),
-            "var_smoothing",
-            np.logspace(-9, 0, 6),
-            load("digits"),
-        ),
         (
             Nystroem(gamma=1e-3),
             RidgeClassifier(),
@@ -218,10 +212,7 @@ def first_steps():
         yield label, partial(_cross_validate, make_pipeline(first, last), *documents, 1)
 
 
-_GRID_TARGETS = {"Ensemble size": 2, "20 values of alpha": 10, "SVC": 3, "PLS": 10}
-
-
-@table(targets=partial(_each_target, targets=_GRID_TARGETS))
+@table(summary=_slowest(["Ensemble size", "20 values of alpha", "PLS"]))
 def grids():
     """Grids, against GridSearchCV; on 10x10 folds, or on 5 where no peer is marked †"""
     for model, name in [
@@ -241,20 +232,6 @@ def grids():
         own_search = partial(search, alphas=alphas)
         case = partial(_search, model, {"alpha": alphas}, *data, own_search=own_search)
         yield f"20 values of alpha, {name_of(model)}, {name}", case
-    scaled, grid = (
-        make_pipeline(StandardScaler(), SVC()),
-        {"svc__C": np.logspace(-2, 3, 10)},
-    )
-    for name, cv in [("breast cancer", None), ("digits", 5)]:
-        yield (
-            f"SVC, ten values of C, {name}",
-            partial(_search, scaled, grid, *load(name), cv=cv),
-        )
-    many = make_classification(300, 1000, n_informative=20, random_state=0)
-    yield (
-        "SVC, ten values of C, 300 x 1,000",
-        partial(_search, scaled, grid, *many, cv=5),
-    )
     spectra = make_regression(200, 200, effective_rank=20, noise=0.1, random_state=0)
     grid = {"n_components": range(1, 21)}
     yield (
@@ -263,7 +240,7 @@ def grids():
     )
 
 
-@table(targets=partial(_each_target, targets={"Race": 3}))
+@table(summary=_slowest(["Race"]))
 def race():
     """A race of 30 candidates on 10x10 folds, against GridSearchCV"""
 

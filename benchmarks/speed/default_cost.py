@@ -87,7 +87,7 @@ def _evaluate(model, n_rows, dtype=np.float64, weighted=False):
     return _cost(*best_times([ours, peer], rounds=5)) | {"Real fits": seen["fits"]}
 
 
-@table()
+@table(quick=" 5,000")
 def default_cost():
     """evaluate(...).summary() against cross_validate(cv=5) with the same metrics"""
     logistic = _scaled(LogisticRegression())
@@ -122,7 +122,7 @@ def _search(n_rows):
     return _cost(*best_times([partial(search.fit, X, y) for search in searches]))
 
 
-@table()
+@table(quick=" 5,000")
 def search_cost():
     """ModelSelector against GridSearchCV, both with their defaults"""
     for n_rows in SIZES[:2]:

@@ -85,9 +85,7 @@ def _compare(truth, a, b, **options):
     return runs.compare("a", "b", "macro_f")
 
 
-@table(
-    targets=lambda ratios: [("Paired macro-F test", ratios["independent rows"], 100)]
-)
+@table()
 def paired_macro_f():
     """Paired macro-F test, 100,000 rows, against SciPy's 9,999 resamples"""
     truth, risks = _risks(100_000, 2)

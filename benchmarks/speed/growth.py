@@ -120,7 +120,7 @@ def scale():
             [SparseOnly()],
             _word_counts,
         ),
-        ("Shortcut, 10x10 folds", error(bayes), None, _dense),
+        ("Shortcut, 10x10 folds", error(bayes, cv="10x10"), None, _dense),
         ("Shortcut, leave-one-out", error(Ridge(), cv=LeaveOneOut()), None, _dense),
         ("Shortcut, sparse, leave-one-out", sparse_loo, None, _word_counts),
     ]:

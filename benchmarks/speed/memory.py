@@ -75,12 +75,14 @@ def selection_memory():
     for label, selector, make_data in [
         (
             "Ridge, R², one standard error, 10x10 folds",
-            ek.ModelSelector(Ridge(), alphas, rule="one_se", complexity="-alpha"),
+            ek.ModelSelector(
+                Ridge(), alphas, rule="one_se", complexity="-alpha", cv="10x10"
+            ),
             partial(make_regression, noise=50),
         ),
         (
             "GaussianNB, four classes, log loss, 10x10 folds",
-            ek.ModelSelector(GaussianNB(), smoothings, scoring="log_loss"),
+            ek.ModelSelector(GaussianNB(), smoothings, scoring="log_loss", cv="10x10"),
             partial(make_classification, n_informative=5, n_classes=4),
         ),
         (

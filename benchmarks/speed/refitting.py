@@ -34,12 +34,7 @@ from ._workloads import (
 )
 
 
-def _point632plus_targets(ratios):
-    for (label, ratio), target in zip(ratios.items(), [100, 1000], strict=False):
-        yield f".632+, refitting, {label}", ratio, target
-
-
-@table(targets=_point632plus_targets)
+@table()
 def point632plus():
     """.632+ with 200 resamples, refitting GaussianNB, against mlxtend"""
     # On 5,000 rows mlxtend takes about 3 GB.
@@ -52,7 +47,7 @@ def point632plus():
         yield f"{len(y):,} rows", partial(side_by_side, ours, peer, scale=200 / timed)
 
 
-@table(targets=lambda ratios: [("Eight metrics, refitting", min(ratios.values()), 3)])
+@table()
 def eight_metrics():
     """Eight metrics by 10x10 CV, refitting, against cross_validate"""
     X, y = load("breast cancer")
@@ -67,12 +62,11 @@ def eight_metrics():
     yield "GaussianNB, breast cancer", partial(side_by_side, ours, peer)
 
 
-def _refit_targets(ratios):
-    yield "One metric, refitting, median", median(ratios.values()), 1.25
-    yield "One metric, refitting, worst", min(ratios.values()), 1
-
-
-@table(targets=_refit_targets)
+@table(
+    summary=lambda ratios: [
+        ("Refitted models, one metric, median", median(ratios.values()))
+    ]
+)
 def refit():
     """One metric, refitting, against the faster of cross_val_score and mlxtend"""
 
@@ -132,11 +126,21 @@ def inference():
     def measure(model, scoring, X, y):
         # Asking a finished evaluation fits nothing, so the two parts are timed apart.
         other = LinearDiscriminantAnalysis() if is_classifier(model) else Ridge(9)
-        evaluation = ek.evaluate({"a": model, "b": other}, X, y, random_state=0)
+        evaluation = ek.evaluate(
+            {"a": model, "b": other}, X, y, cv="10x10", random_state=0
+        )
         estimated = partial(evaluation.estimate, scoring, model="a")
         fits, bare, interval, test = best_times(
             [
-                estimate(model, X, y, scoring=scoring, interval=None, shortcuts=False),
+                estimate(
+                    model,
+                    X,
+                    y,
+                    scoring=scoring,
+                    cv="10x10",
+                    interval=None,
+                    shortcuts=False,
+                ),
                 partial(estimated, interval=None),
                 estimated,
                 partial(evaluation.compare, "a", "b", scoring),
@@ -161,7 +165,7 @@ def inference():
             yield label, partial(measure, model, scoring, *load(data))
 
 
-@table(targets=lambda ratios: [("Two workers", min(ratios.values()), 1.7)])
+@table()
 def workers():
     """Two workers against one, on about 10 s of fits (wall time, on two idle cores)"""
 
@@ -179,7 +183,7 @@ def workers():
     yield "RandomForestClassifier, digits, 10x10", measure
 
 
-@table(targets=lambda ratios: [("Fallbacks, worst", min(ratios.values()), None)])
+@table()
 def fallbacks():
     """10x10 CV where a shortcut gives up, wholly or in part, against cross_val_score"""
     X, y = load("breast cancer")

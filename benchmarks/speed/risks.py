@@ -66,7 +66,7 @@ def _against_dcurves():
     return side_by_side(ours, peer)
 
 
-@table(targets=lambda ratios: [("Decision curve", *ratios.values(), 10)])
+@table()
 def decision_curve():
     """A decision curve with intervals, against one without from dcurves 1.1.7"""
     yield "100,000 rows, 99 thresholds", _against_dcurves

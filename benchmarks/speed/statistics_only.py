@@ -13,12 +13,7 @@ from ._tables import table
 from ._workloads import predictions
 
 
-def _interval_targets(ratios):
-    for name, ratio in ratios.items():
-        yield f"Interval for {name}", ratio, {"macro_f": 500, "roc_auc": 40}[name]
-
-
-@table(targets=_interval_targets)
+@table()
 def intervals():
     """Percentile interval, 10,000 rows, 2,000 resamples, against SciPy's bootstrap"""
     truth, scores, labels = predictions(10_000)

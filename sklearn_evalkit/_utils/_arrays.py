@@ -1,6 +1,7 @@
 """Counting, slicing and encoding whatever scikit-learn accepts as data."""
 
 import copy
+import pickle
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,9 @@ def take_rows(data: Any, rows: np.ndarray) -> Any:
 
 def copy_rows(data: Any) -> Any:
     """A copy for an estimator that may change its input in place."""
+    if is_pandas(data) and data.ndim == 2 and all(t.kind == "f" for t in data.dtypes):
+        # Unlike a copy, this keeps the memory order, on which a fit's rounding depends.
+        return pickle.loads(pickle.dumps(data, protocol=5))
     is_plain = isinstance(data, _CONTAINERS)
     return _copy_containers(data) if is_plain else copy.deepcopy(data)
 

@@ -71,9 +71,12 @@ def test_ties_within_a_class_are_those_of_a_real_fit(seed):
     assert "nearly the same score" in record.path_reason
 
 
-@pytest.mark.parametrize("order", "CF")
-def test_pls_components_beyond_the_rank_are_left_to_real_fits(order):
-    features = np.array(np.c_[X, X[:, :2]], order=order)
+@pytest.mark.parametrize("form", ["C", "F", "frame"])
+def test_pls_components_beyond_the_rank_are_left_to_real_fits(form):
+    # Such a fit magnifies rounding, so even the memory order must be a plain fit's.
+    features = np.array(np.c_[X, X[:, :2]], order="F" if form == "F" else "C")
+    if form == "frame":
+        features = pytest.importorskip("pandas").DataFrame(features)
     models = vary(PLSRegression(), "n_components", range(1, 7))
     records = same_as_refitting(models, features, VALUES)
     assert [record.n_fits for record in records] == [1, 0, 0, 0, 3, 3]
