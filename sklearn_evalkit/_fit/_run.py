@@ -34,9 +34,11 @@ _SPLITS_PER_CHECK = 20
 
 def run(jobs: Sequence[Job], **options: Any) -> list[PredictionRecord]:
     """The records of the jobs, in their order; the options are `iter_records`'s."""
-    if len(jobs) > 1:  # unlike `iter_records`, this holds all the records at once
+    # Unlike `iter_records`, this holds all the records at once.
+    if len(jobs) > 1:
+        n_models = len({id(job.model) for job in jobs})
         require_memory(
-            f"The predictions of {len(jobs):,} models",
+            f"The predictions of {n_models:,} model{'s' * (n_models > 1)}",
             sum(job.n_bytes for job in jobs),
             "Use fewer models, splits or rows.",
         )

@@ -200,6 +200,8 @@ def propose(
         proposal = answers.to_proposal(family.name)
     except Declined as reason:
         return str(reason)
+    except MemoryError:  # the real fits are smaller, and may still succeed
+        return "the shortcut would take too much memory"
     return proposal if proposal.exact.any() else proposal.reason
 
 
