@@ -118,7 +118,7 @@ class Checkpoint:
         )
 
     def log_of(self, job: Job) -> FitLog:
-        """The fits of a job. Scores that are computed from them have no say in it."""
+        """The fits of a job. Metrics that are scored from them are not in its key."""
         if job not in self._log_keys:
             self._log_keys[job] = self._log_key(job)
         key = self._log_keys[job]
@@ -160,7 +160,7 @@ class Checkpoint:
         except OSError as error:
             message = (
                 f"The checkpoint folder {self.folder} cannot be written: "
-                f"{error.strerror or error}. Mend that, or pass another folder."
+                f"{error.strerror or error}. Fix that, or pass another folder."
             )
             raise type(error)(message) from error
 

@@ -1,4 +1,4 @@
-"""Methods that a meta-estimator hands on to the model that it has fitted."""
+"""Methods that a meta-estimator delegates to the model that it has fitted."""
 
 from collections.abc import Callable
 from typing import Any

@@ -103,7 +103,7 @@ def discard_stale(store: Checkpoint, jobs: Sequence[Job], stale: list[Job]) -> s
         warn(
             f"A fresh fit of {name} differs from the checkpoint's, so that model is "
             "recomputed. Its code has changed, or it draws random numbers that no "
-            "random_state governs.",
+            "random_state controls.",
             UserWarning,
         )
     return discarded

@@ -25,10 +25,10 @@ from ._resuming import Journal
 from ._shared_steps import Member, fit_group, group_pipelines
 from ._worker import Outcome, WorkerJob
 
-# Enough chunks to even out slow splits and move a bar, few enough to cost nothing.
+# Enough chunks to even out slow splits and show progress, few enough to be cheap.
 _CHUNKS_PER_WORKER = 10
 _MAX_ROWS_PER_CHUNK = 1_000_000
-# Each chunk checks its shortcuts against a real fit, which a long chunk repays.
+# Each chunk checks its shortcuts against a real fit, so it should not be too short.
 _SPLITS_PER_CHECK = 20
 
 

@@ -84,7 +84,7 @@ def _within_classes(moments: Moments) -> tuple[np.ndarray, np.ndarray, np.ndarra
     """Return the (splits, features, classes) means, the scatter and its magnitude."""
     means = moments.xy / np.maximum(moments.y, 1)[:, None, :]
     scatter = moments.xx - means @ moments.xy.transpose(0, 2, 1)
-    # A flat column has equal means, so any variance leaves it out of the scores.
+    # A constant column has equal means, so any variance leaves it out of the scores.
     diagonal(scatter)[:] += moments.flat
     return means, scatter, moments.magnitude + moments.flat
 

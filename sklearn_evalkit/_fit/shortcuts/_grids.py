@@ -129,7 +129,7 @@ GRIDS: dict[type | str, Grid] = {
 
 
 def grid_of(model: Any) -> Grid | None:
-    """The row for a last step's type."""
+    """The grid shortcut for a last step's type, if there is one."""
     kind = type(model)
     return GRIDS.get(kind) or GRIDS.get(f"{kind.__module__}.{kind.__name__}")
 

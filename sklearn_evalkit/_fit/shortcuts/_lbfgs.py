@@ -1,8 +1,8 @@
-"""Many convex problems minimized in step, along the path that SciPy's L-BFGS-B takes.
+"""Many convex problems minimized together, along the path that SciPy's L-BFGS-B takes.
 
 Without bounds that path is L-BFGS (Nocedal 1980) with the line search of Moré and
 Thuente (1994). A problem that leaves the common cases, or comes near a point where
-the algorithm would decide otherwise, is given up.
+the algorithm would decide otherwise, is abandoned, and left to a real fit.
 """
 
 from collections.abc import Callable
@@ -33,7 +33,7 @@ def minimize(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Start from zero, and stop where no gradient exceeds `tol`.
 
-    Returns each problem's solution, NaN if it was given up, and its iterations.
+    Returns each problem's solution, NaN if it was abandoned, and its iterations.
     """
     solutions = np.full((len(problems), size), np.nan)
     iterations = np.zeros(len(problems), dtype=np.intp)
@@ -91,7 +91,7 @@ def _search(
     gradient: np.ndarray,
     direction: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each problem's move, and the value and gradient there; NaN if it is given up."""
+    """Each problem's move, and the value and gradient there; NaN if it is abandoned."""
     slope, step = _dot(gradient, direction), np.ones(len(point))
     new_value, new_gradient = objective(problems, point + direction)
     lines: dict[int, _Line] = {}
@@ -136,7 +136,7 @@ class _Line:
         span, rise = trial.step - best.step, trial.value - best.value
         tilt = _DECREASE * start.slope
         if rise <= 0 and trial.value > start.value + tilt * trial.step:
-            # Lower, but by too little: the search goes by the excess over its target.
+            # The value fell too little: search on its excess over the required one.
             if best is not start:
                 return nan
             best = _Trial(0.0, best.value, best.slope - tilt)

@@ -20,7 +20,7 @@ class _Fits:
     # (splits, features + 1, outputs), with the intercept last.
     coef: np.ndarray
     error: np.ndarray
-    # How many times the real fit is clear of truncating or warning.
+    # The factor by which the real fit stays short of truncating or warning.
     clearance: np.ndarray
 
 
@@ -90,7 +90,7 @@ def _fit(model: Any, problem: Problem, design: Design, moments: Moments) -> _Fit
         unit = np.where(moments.flat, 1, np.maximum(diagonal(matrix) / size, TINY))
     trace = (diagonal(matrix) / unit).sum(axis=1)
     alpha = getattr(model, "alpha", 0)
-    # Any penalty gives a flat column the zero coefficient of the shortest solution.
+    # Any penalty gives a constant column the zero coefficient of the shortest solution.
     penalty = alpha * unit if alpha else moments.flat * (1 + trace[:, None])
     diagonal(matrix)[:] += penalty
     magnitude = moments.magnitude + penalty

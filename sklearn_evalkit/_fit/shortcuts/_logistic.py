@@ -1,4 +1,4 @@
-"""LogisticRegression, by solving the splits in step along the real solver's path.
+"""LogisticRegression, by solving all splits together along the real solver's path.
 
 The real fit stops well short of the optimum, so only its own path gives its numbers.
 Rounding grows along that path. Where the path is long or the columns are large, the
@@ -21,7 +21,7 @@ from ._table import Table
 _STRAYS = "the solver's path is too long or too sensitive to rounding to follow"
 _UNUSUAL = "a training set lacks a category, or has a nearly constant column"
 
-# Past this, hardly any path survives the noise.
+# With more iterations than this, hardly any path is stable under the noise.
 _MAX_ITERATIONS = 70
 # Within these limits, the error stays below _SHORT_ERROR.
 _SHORT_PATH, _SMALL_COLUMNS, _LOOSE_TOL = 35, 4, 1e-5
@@ -38,7 +38,7 @@ _MAX_SPARSE_COLUMNS = 2000
 
 
 def logistic(model: Any, problem: Problem) -> Answers:
-    """Answer for LogisticRegression; a small plan also serves the next values of C."""
+    """Answer for LogisticRegression; on a small plan, for further values of C too."""
     steps = identity(problem.steps)
     table = problem.shared(steps, lambda: Table(problem.steps, problem.X))
     if sparse.issparse(table.base) and table.width > _MAX_SPARSE_COLUMNS:

@@ -100,7 +100,7 @@ def _answer(model: Any, problem: Problem, ks: list[int]) -> dict[int, Answers]:
 
 
 def _count(problem: Problem, answers: list[Answers]) -> tuple[np.ndarray, Any]:
-    """Return the rows ever trained on, and each split's count of them and of none."""
+    """Return the rows trained on, and each split's counts, padded with a zero."""
     plan, n_samples = problem.plan, len(problem.y)
     if problem.n_classes:
         # scikit-learn warns of targets that have nearly as many classes as rows.

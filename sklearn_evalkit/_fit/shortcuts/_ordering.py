@@ -11,7 +11,7 @@ from ._problem import BLOCK_SIZE, EPSILON, Problem, sums_exactly, typical_row
 
 # Below this many pairs, scikit-learn's checks cost more than the search.
 _FEW_PAIRS = 40_000
-# Candidates that the screen represents by the nearest of them.
+# In screening, each group of this many candidates is represented by its nearest.
 _GROUP = 16
 
 

@@ -45,7 +45,7 @@ class Tokens:
         self.in_order = self.counts.sorted_indices()
 
     def transform(self, train: np.ndarray, queried: np.ndarray) -> tuple[Any, Any]:
-        """What fitting on some rows gives for them, and then for others."""
+        """The matrices of the training rows and the queried rows, as after a fit."""
         X, model = self.counts[train], self.vectorizer
         first = np.full(X.shape[1], X.nnz)
         np.minimum.at(first, X.indices, np.arange(X.nnz))
