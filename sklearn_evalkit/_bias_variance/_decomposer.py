@@ -61,7 +61,7 @@ class BiasVarianceDecomposer(Evaluator):
         Seeds the default splits, and any splitter or estimator left unseeded. Such an
         estimator gets a new seed in each fit, so its randomness counts as variance.
     verbose : int, default=0
-        Whether to show a progress bar.
+        Above 0, always show progress; False, never. See :ref:`progress`.
     shortcuts : bool, default=True
         Whether to compute a refit's predictions without refitting, where that is exact.
     error_score : "raise" or np.nan, default="raise"

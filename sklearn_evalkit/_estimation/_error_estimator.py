@@ -66,7 +66,7 @@ class ErrorEstimator(Evaluator):
     random_state : int, RandomState, Generator or None, default=None
         Seeds the splits, any noise, and estimators left unseeded.
     verbose : int, default=0
-        Above 0, show a progress bar.
+        Above 0, always show progress; False, never. See :ref:`progress`.
     shortcuts : bool, default=True
         Compute a refit's predictions without refitting, where the model allows it.
     error_score : "raise" or np.nan, default="raise"

@@ -165,7 +165,7 @@ def chance_test(
     random_state : int, RandomState, Generator or None, default=None
         Seeds the splits, the permutations, and estimators left unseeded.
     verbose : int, default=0
-        Above 0, show a progress bar.
+        Above 0, always show progress; False, never. See :ref:`progress`.
     shortcuts : bool, default=True
         Compute a refit's predictions without refitting, where the model allows it.
 

@@ -69,7 +69,7 @@ def evaluate(
         Seeds the default splits, any splitter or estimator left unseeded, and the
         resampling in intervals and tests.
     verbose : int, default=0
-        Whether to show progress.
+        Above 0, always show progress; False, never. See :ref:`progress`.
     shortcuts : bool, default=True
         Whether to compute a refit's predictions without refitting, where that is exact.
     error_score : "raise" or np.nan, default="raise"

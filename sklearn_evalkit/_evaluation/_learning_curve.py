@@ -220,7 +220,7 @@ def learning_curve(
     random_state : int, RandomState, Generator or None, default=None
         Seeds the splits, the training sets, and estimators left unseeded.
     verbose : int, default=0
-        Above 0, show a progress bar.
+        Above 0, always show progress; False, never. See :ref:`progress`.
     shortcuts : bool, default=True
         Compute a refit's predictions without refitting, where the model allows it.
 

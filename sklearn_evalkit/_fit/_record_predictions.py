@@ -57,7 +57,7 @@ def record_predictions(
     random_state : int, RandomState, Generator or None, default=None
         Seeds the default splits, and any splitter or estimator left unseeded.
     verbose : int, default=0
-        Whether to show a progress bar.
+        Above 0, always show progress; False, never. See :ref:`progress`.
     shortcuts : bool, default=True
         Whether to compute a refit's predictions without refitting, where that is exact.
     error_score : "raise" or np.nan, default="raise"

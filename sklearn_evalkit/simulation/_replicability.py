@@ -154,7 +154,7 @@ def audit_replicability(
     random_state : int, RandomState, Generator or None, default=None
         Draws the seeds.
     verbose : int, default=0
-        Above 0, show a progress bar.
+        Above 0, always show progress; False, never. See :ref:`progress`.
     **params
         Passed to the test's `fit`, such as `groups` and `sample_weight`.
 
