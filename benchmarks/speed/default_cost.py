@@ -84,7 +84,9 @@ def _evaluate(model, n_rows, dtype=np.float64, weighted=False):
         scoring = [SCORERS[name] for name in seen["metrics"]]
         cross_validate(model, X, y, cv=5, scoring=scoring, params=params)
 
-    return _cost(*best_times([ours, peer], rounds=5, budget=3)) | {"Real fits": seen["fits"]}
+    return _cost(*best_times([ours, peer], rounds=5, budget=3)) | {
+        "Real fits": seen["fits"]
+    }
 
 
 @table(quick=" 5,000")
