@@ -17,6 +17,7 @@ from .._splits import (
     plan_from_rows,
     plan_from_splits,
 )
+from .._utils._result import format_count
 from .._utils._validation import check_count, check_fraction
 from ._splitters import DisjointPairsCV, draw_halves
 
@@ -44,7 +45,7 @@ def draw_plan(cv: Any, data: Dataset, seed: int) -> Plan:
     if n_once:
         raise ValueError(
             f"A variance needs at least two fits for each test row, but cv gave "
-            f"{plan.describe()}, and {n_once} rows are tested only once. "
+            f"{plan.describe()}, and tested {format_count(n_once, 'row')} only once. "
             f"{_USE_THE_DEFAULT}"
         )
     for number, (train, test) in enumerate(plan):

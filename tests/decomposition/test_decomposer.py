@@ -433,7 +433,7 @@ def test_plot():
         ({"y": np.c_[labels, labels]}, "each column by itself"),
         ({"y": np.zeros(60)}, "only one class"),
         ({"y": labels[1:]}, "inconsistent numbers"),
-        ({"cv": KFold()}, "60 rows are tested only once"),
+        ({"cv": KFold()}, "tested 60 rows only once"),
         ({"cv": Bootstrap632()}, "tests on rows that it trains on"),
         ({"cv": None, "groups": np.arange(60) % 4}, "at least 5 groups"),
         ({"cv": [([0, 1], [2])], **TEST_SET}, "one training set"),

@@ -43,7 +43,9 @@ def omnibus_tests(*, n_rows, n_models, n_datasets, seed):
 
     def trial(rng):
         scores = _table_of_equals(rng, n_rows, n_models)
-        yield "omnibus", "auto", _rejects(rank_models, scores, greater_is_better=True)
+        # The omnibus test does not depend on the post-hoc one, so a quick one is named.
+        options = {"greater_is_better": True, "posthoc": "holm"}
+        yield "omnibus", "auto", _rejects(rank_models, scores, **options)
         for name in OMNIBUS_TESTS:
             yield "omnibus", name, _rejects(getattr(stats, f"{name}_test"), scores)
         holed, rows = scores.copy(), np.arange(0, n_rows, 5)
