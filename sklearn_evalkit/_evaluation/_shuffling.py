@@ -18,9 +18,11 @@ from .._splits import Dataset
 # With fewer, no outcome could reach a p-value of 0.05.
 _MIN_ARRANGEMENTS = 20
 # Sizes or weights within this ratio of each other count as alike.
-_ALIKE_RATIO = 1.25
-_MIN_STRATUM = 4
-_MAX_TARGET_BINS = 10
+_ALIKE_RATIO = 1.1
+# Groups are matched in pairs or, if that leaves few arrangements, in fours.
+_GROUPS_PER_STRATUM = (2, 4)
+_AMPLE_ARRANGEMENTS = 100
+_MAX_BINS = 10
 # Lag-1 autocorrelations count from this many standard errors. The features' bar is the
 # higher, since it is for the largest of many.
 _TARGET_Z, _FEATURE_Z = 2.0, 3.5
@@ -51,13 +53,13 @@ class Shuffler:
 
         series = groups if self.within_groups else np.zeros_like(groups)
         self.shifts = are_rows and _is_serially_dependent(data, self.targets, series)
-        self.strata, self.matched_on = series[self.first_rows], []
-        if not (self.shifts or self.within_groups):
-            sizes = np.bincount(groups)
-            self._match("size", sizes)
-            if weights is not None and not follows_class:
-                relative = _relative_weights(weights, data) if are_rows else weights
-                self._match("weight", np.bincount(groups, relative) / sizes)
+        self.strata = series[self.first_rows]
+        self.matched_on: list[str] = []
+        is_free = not (self.shifts or self.within_groups)
+        if is_free and not are_rows:
+            self._match_groups(None if follows_class else weights)
+        elif is_free and weights is not None and np.ptp(weights) and not follows_class:
+            self.strata, self.matched_on = _weight_strata(weights, data), ["weight"]
         self._require_enough_arrangements()
 
     def describe(self) -> str:
@@ -86,23 +88,36 @@ class Shuffler:
         sources[in_order] = self.first_rows[moved]
         return sources[self.unit_of_row]
 
-    def _match(self, name: str, values: np.ndarray) -> None:
-        """Split each stratum further, into units with similar `values`."""
-        finer = np.empty_like(self.strata)
-        for stratum in np.unique(self.strata):
-            members = self.strata == stratum
-            finer[members] = _similar(values[members])
-        if finer.any():
-            self.strata = number_rows(np.c_[self.strata, finer])
-            self.matched_on.append(name)
+    def _match_groups(self, weights: np.ndarray | None) -> None:
+        """Make strata of the groups that have a similar size and mean weight."""
+        sizes = np.bincount(self.unit_of_row)
+        traits = {"size": sizes}
+        if weights is not None:
+            traits["weight"] = np.bincount(self.unit_of_row, weights) / sizes
+        for fewest in _GROUPS_PER_STRATUM:
+            self.strata, self.matched_on = np.zeros_like(sizes), []
+            for name, values in traits.items():
+                finer = np.empty_like(self.strata)
+                for stratum in np.unique(self.strata):
+                    members = self.strata == stratum
+                    finer[members] = _similar(values[members], fewest)
+                if finer.any():
+                    self.strata = number_rows(np.c_[self.strata, finer])
+                    self.matched_on.append(name)
+            if self._count_arrangements() >= _AMPLE_ARRANGEMENTS:
+                return
 
-    def _require_enough_arrangements(self) -> None:
+    def _count_arrangements(self) -> int:
+        """The number of ways to arrange the targets, up to some thousands."""
         sizes = np.bincount(self.strata)
         cells = number_rows(np.c_[self.strata, self.targets[self.first_rows]])
         log_count = gammaln(sizes + 1).sum() - gammaln(np.bincount(cells) + 1).sum()
         if self.shifts:
             log_count = min(log_count, np.log(sizes).sum())
-        if (count := round(np.exp(min(log_count, 10)))) >= _MIN_ARRANGEMENTS:
+        return round(np.exp(min(log_count, 10)))
+
+    def _require_enough_arrangements(self) -> None:
+        if (count := self._count_arrangements()) >= _MIN_ARRANGEMENTS:
             return
         noun = self.data.units.noun
         fix = f"Provide more {noun}s."
@@ -136,19 +151,18 @@ def _is_constant(values: Any, within: np.ndarray) -> bool:
     return bool(np.array_equal(values, values[first][codes]))
 
 
-def _similar(values: np.ndarray) -> np.ndarray:
-    """Number runs of the sorted values, each of at least √n values.
+def _similar(values: np.ndarray, fewest: int) -> np.ndarray:
+    """Number runs of the sorted values, each of at least `fewest` values.
 
-    Shorter runs would match more closely, but leave more of the real targets in place.
+    Values that are nearly equal stay in one run, however many they are.
     """
     ordered, edges = np.sort(values), [0]
-    fewest = max(_MIN_STRATUM, math.isqrt(len(values)))
     while edges[-1] + 2 * fewest <= len(values):
         largest = max(
             _ALIKE_RATIO * ordered[edges[-1]], ordered[edges[-1] + fewest - 1]
         )
         end = int(np.searchsorted(ordered, largest, side="right"))
-        if end + _MIN_STRATUM > len(values):
+        if end + fewest > len(values):
             break
         edges.append(end)
     return np.searchsorted(ordered[edges], values, side="right") - 1
@@ -167,14 +181,20 @@ def _centered(values: np.ndarray, within: np.ndarray) -> np.ndarray:
     return values - (np.bincount(within, values) / np.bincount(within))[within]
 
 
-def _relative_weights(weights: np.ndarray, data: Dataset) -> np.ndarray:
-    """The weights over those of rows with a similar target.
+def _weight_strata(weights: np.ndarray, data: Dataset) -> np.ndarray:
+    """Quantile bins of the weights, taken among rows with a similar target.
 
-    Matching on weights that follow the target would leave the targets in place.
+    Moving each weight with its target is exact if the weights go with the target. These
+    strata are for weights that go with the features. Each has the same mix of targets,
+    so they cost no power even if the weights follow the target closely.
     """
-    bins = _target_bins(data, min(_MAX_TARGET_BINS, math.isqrt(len(weights)) // 2 + 1))
-    typical = weights - _centered(weights, bins)
-    return weights / np.where(typical > 0, typical, 1)
+    n_bins = min(_MAX_BINS, math.isqrt(len(weights)) // 2 + 1)
+    bins = _target_bins(data, n_bins)
+    tie_breaks = np.random.default_rng(0).random(len(weights))
+    places = np.argsort(np.lexsort((tie_breaks, weights, bins)))
+    counts = np.bincount(bins)
+    ranks = places - (np.cumsum(counts) - counts)[bins]
+    return number_rows(((ranks + 0.5) * n_bins) // counts[bins])
 
 
 def _is_serially_dependent(
@@ -209,7 +229,7 @@ def _is_serially_dependent(
         if (steps >= 0).all() or (steps <= 0).all():
             return False
     else:
-        largest = np.argsort(-np.bincount(targets))[:_MAX_TARGET_BINS]
+        largest = np.argsort(-np.bincount(targets))[:_MAX_BINS]
         of_targets = z_score(*(1.0 * (targets == label) for label in largest))
     if of_targets < _TARGET_Z:
         return False

@@ -67,7 +67,6 @@ class AutoFolds(Folds):
     """
 
     by_size: bool = True
-    min_repeats: int = 1
 
     def draw(self, data: Dataset, metrics: Sequence[Needs], seed: int) -> Plan:
         if holds_dates(data.groups):
@@ -84,14 +83,13 @@ class AutoFolds(Folds):
         n_groups = data.units.count
         n_rarest = n_groups if data.codes is None else units_per_class(data).min()
         for rule in FOLDS_BY_SIZE if self.by_size else ():
-            n_repeats = max(rule.n_repeats, self.min_repeats)
             if (
                 data.n_samples >= rule.min_rows
                 and n_groups >= rule.min_groups
                 and n_rarest >= rule.min_rarest_class
-                and rule.n_folds * n_repeats <= self.n_folds * self.n_repeats
+                and rule.n_folds * rule.n_repeats <= self.n_folds * self.n_repeats
             ):
-                return Folds(rule.n_folds, n_repeats)
+                return Folds(rule.n_folds, rule.n_repeats)
         return Folds(self.n_folds, self.n_repeats)
 
 

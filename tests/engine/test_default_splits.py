@@ -57,7 +57,6 @@ def test_ten_by_ten_draws_the_folds_that_small_data_get_by_default():
 def test_a_default_never_gets_more_fits_than_on_small_data():
     data = dataset(2000)
     assert len(make_plan(data, None, 0, default=AutoFolds(5, 1))) == 5
-    assert make_plan(data, None, 0, default=AutoFolds(min_repeats=4)).n_repeats == 4
 
 
 def test_every_default_follows_the_data_and_named_methods_do_not():

@@ -68,6 +68,13 @@ def _larger_when_ill(rng):
     return rng.normal(size=(len(groups), 3)), ill[groups], {"groups": groups}
 
 
+def _skewed_sizes(rng):
+    ill = rng.permutation(30) < 12
+    groups = np.arange(30).repeat(np.ceil(rng.lognormal(1 + ill / 2, 0.9)).astype(int))
+    X = rng.normal(size=(30, 3))[groups] + rng.normal(size=(len(groups), 3))
+    return X, ill[groups], {"scoring": "brier", "groups": groups}
+
+
 def _autoregressive(rng, shape, phi):
     """Stationary series along the last axis but one."""
     noise = rng.normal(size=(*shape[:-2], shape[-2] + 50, shape[-1]))
@@ -96,6 +103,7 @@ NULLS = {
     "weights that go with the class": _weights_by_class,
     "weights that go with a feature": _weights_by_feature,
     "more rows for ill patients": _larger_when_ill,
+    "more rows for ill patients, skewed": _skewed_sizes,
     "labels in blocks, autocorrelated features": _blocks,
     "unrelated series, autocorrelation 0.3": partial(_series, phi=0.3),
     "unrelated series, autocorrelation 0.8": partial(_series, phi=0.8),
