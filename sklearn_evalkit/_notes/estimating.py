@@ -146,3 +146,13 @@ def metric_not_available() -> str:
 @info
 def no_default_metric(reason: str) -> str:
     return f"No default metric suits these predictions: {reason}"
+
+
+@info
+def only_split_scores() -> str:
+    return (
+        "Only the scores of whole splits are known. Stratified splits hide the "
+        "variance that comes from the class shares, so the uncertainty may be "
+        "understated, most of all between models that trade sensitivity for "
+        "specificity."
+    )

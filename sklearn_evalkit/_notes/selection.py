@@ -129,3 +129,12 @@ def scores_are_pooled(metric: str) -> str:
         f"{metric} is computed on the predictions of all test sets together, so it "
         "differs from the mean over the splits in cv_results_."
     )
+
+
+@info
+def not_refitted(n_settled: int, n_candidates: int) -> str:
+    return (
+        f"For {n_settled} of the {n_candidates} candidates the split scores show no "
+        "difference, so there was no need to refit. Their intervals and p-values are "
+        "those of the conservative t."
+    )

@@ -58,9 +58,9 @@ def pick_winner(trials: Trials, refit: Any, cv_results: dict[str, Any]) -> Choic
 
 
 def report(
-    trials: Trials, choice: Choice, optimiser: Optimiser
+    trials: Trials, choice: Choice, optimiser: Optimiser, raised: list[Note]
 ) -> list[ModelSelectionResult]:
-    """One result for each metric."""
+    """One result for each metric. `raised` are the warnings of the search so far."""
     tried, setup = trials.tried, trials.procedure.setup
     winner, fits = tried[choice.winner], trials.fits_of(choice.winner)
     criterion = winner.model.metrics[trials.criterion]
@@ -69,7 +69,7 @@ def report(
     # If all tie, the winner is only the first in the list.
     differ = len(scores) > 1 or any(trial.dropped_after for trial in tried)
     edges = edges_of(winner.params, optimiser.branches) if differ else {}
-    shared = [*_search_notes(trials, optimiser), *fits.notes]
+    shared = [*raised, *_search_notes(trials, optimiser), *fits.notes]
     if edges:
         values = [(f"{k}={brief(winner.params[k])}", side) for k, side in edges.items()]
         shared.append(notes.winner_on_edge(values))
@@ -83,7 +83,7 @@ def report(
         if choice.rule != "refit":
             tolerance = choice.standard_error or 0.0
             corrected = trials.correction.estimate(
-                position, fits.main, metric, choice.complexity, tolerance
+                position, choice.winner, fits.main, metric, choice.complexity, tolerance
             )
         with capture_warnings():  # the search raised them when it scored the winner
             on_method = warnings_in(trials.usual.result(fits, metric).notes)

@@ -13,6 +13,7 @@ from .._comparison._many_result import ModelComparisonResult, list_some
 from .._comparison._methods import get_method
 from .._notes import Note, warn_of
 from .._notes import selection as notes
+from .._notes.estimating import only_split_scores
 from .._predictions import PredictionRecord
 from .._splits import Plan
 from .._uncertainty import HeldOutScore
@@ -137,7 +138,8 @@ def compare_search(
 
     records: dict[int, PredictionRecord] = {}
     on_refits: list[Note] = []
-    if test.is_default and search.metric.responses:
+    can_refit = test.is_default and bool(search.metric.responses)
+    if can_refit:
         records, on_refits = _predictions(
             search, position, alpha, {"n_jobs": n_jobs, "verbose": verbose}
         )
@@ -171,7 +173,12 @@ def compare_search(
     )
     if records and not (on_refits or np.allclose(*means, rtol=1e-3, atol=0)):
         found.append(notes.scores_are_pooled(search.metric.name))
-    result = replace(result, notes=(*found, *result.notes))
+    on_tests = list(result.notes)
+    if can_refit and len(records) < n_scored:
+        found.append(notes.not_refitted(n_scored - len(records), n_scored))
+        # No verdict rests on the split scores, so their weakness does not matter.
+        on_tests = [note for note in on_tests if note != only_split_scores()]
+    result = replace(result, notes=(*found, *on_tests))
     warn_of(result.notes)
     return result
 

@@ -69,7 +69,10 @@ class Correction:
             self.obstacles[criterion] = reason
             return
         if n_resamples is None:
-            is_slow = any(m.formula is None or m.ranks_rows for m in metrics)
+            is_slow = any(
+                not m.formula or m.ranks_rows or m.n_fitted or m.target is not None
+                for m in metrics
+            )
             n_resamples = _N_SLOW_RESAMPLES if is_slow else _N_RESAMPLES
         self.units = independent_units(setup.plan, setup.data)
         self.resamples = self.units.resamples(metrics, n_resamples, setup.seed)
@@ -102,6 +105,7 @@ class Correction:
     def estimate(
         self,
         position: int,
+        index: int,
         winner: PredictionRecord,
         metric: Metric,
         complexity: np.ndarray | None,
@@ -109,7 +113,8 @@ class Correction:
     ) -> Estimate:
         """The winner's corrected score by one metric; NaN and a note if it has none.
 
-        `complexity` and `tolerance` are those of the one-standard-error rule.
+        `index` is its position. `complexity` and `tolerance` are those of the
+        one-standard-error rule.
         """
         for needed in (self.criterion, position):
             if needed in self.obstacles:
@@ -126,7 +131,10 @@ class Correction:
         )
         ranks = None if complexity is None else complexity[candidates]
         chosen = np.arange(len(drawn)), choose(drawn, ranks, tolerance)
-        gaps = left_out[chosen] - self._score(position, metric, winner, self.left_out)
+        own = self.left_out_scores[position][index].copy()
+        if (skipped := np.isnan(own)).any():
+            own[skipped] = self._score(position, metric, winner, self.left_out[skipped])
+        gaps = left_out[chosen] - own
         gaps = gaps[np.isfinite(drawn[chosen] + gaps)]
         if len(gaps) < max(2, len(drawn) / 4):
             return no_estimate(

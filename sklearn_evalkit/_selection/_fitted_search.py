@@ -123,13 +123,11 @@ def read_search(
 
     whole = search.record_.plan if is_selector else _plan_of(search, data)
     plan, metric = whole.without_copies(), example.metrics[0]
-    # scikit-learn stores a loss negated, and a selector as it is.
-    sign = 1 if is_selector else metric.sign
     read = FittedSearch(
         rows=rows,
         names=names,
-        scores=sign * scores[:, plan.numbers],
-        searched_scores=sign * search.cv_results_[f"mean_test_{key}"][rows],
+        scores=scores[:, plan.numbers],
+        searched_scores=search.cv_results_[f"mean_test_{key}"][rows],
         metric=metric,
         plan=plan,
         build=build,
@@ -210,7 +208,13 @@ def _plan_of(search: Any, data: Dataset) -> Plan:
             "to the splitter itself, or to a list of the same splits."
         )
     cv = check_cv(search.cv, data.y, classifier=data.is_classifier)
-    plan = make_plan(data, cv, 0, as_given=True)
+    try:
+        plan = make_plan(data, cv, 0, as_given=True)
+    except ValueError as error:
+        raise ValueError(
+            "The search's own splits cannot be used, so fit it again as a "
+            f"ModelSelector, with another cv if needed. {error}"
+        ) from None
     if len(plan) != search.n_splits_:
         raise ValueError(
             f"The search was fitted on {search.n_splits_} splits, but its cv gives "

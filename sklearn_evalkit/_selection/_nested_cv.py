@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn import clone
 
-from .._estimation._procedure import plan_procedure
+from .._estimation._procedure import Procedure, plan_procedure
 from .._fit import (
     Evaluator,
     Model,
@@ -19,7 +19,7 @@ from .._fit import (
     run,
     shares_this_disk,
 )
-from .._notes import warn_of
+from .._notes import keeping_warnings, warn_of
 from .._predictions import Metric, Predictions, name_scorers, own_score, resolve_metrics
 from .._splits import AutoFolds, Dataset, Plan, forward_cv_within, plan_from_splits
 from .._splitters import Bootstrap, Bootstrap632
@@ -165,9 +165,26 @@ class NestedCV(Evaluator):
             This object, with `result_` set.
         """
         search = _check_search(self.search)
-        data, (model,) = self._prepare(X, y, groups, sample_weight, params)
+        with keeping_warnings() as raised:
+            data, (model,) = self._prepare(X, y, groups, sample_weight, params)
+            procedure, fits = self._search_each_split(data, model)
+        fits = fits.noting(raised)
+
+        results, choices = {}, fits.main.probed
+        chosen = [choice and _as_given(choice[0], search) for choice in choices]
+        for metric in map(Metric.as_reported, model.metrics):
+            outer = procedure.result(fits, metric)
+            inner = _inner_scores(search, metric, choices)
+            results[metric.name] = nested_result(metric, outer, inner, chosen)
+        warn_of(note for result in results.values() for note in result.notes)
+        first: NestedCVResult = next(iter(results.values()))
+        return self._store(X, result_=first, results_=results, record_=fits.main)
+
+    def _search_each_split(
+        self, data: Dataset, model: Model
+    ) -> tuple[Procedure, Predictions]:
         store, seed = open_checkpoint(self.checkpoint, self.random_state)
-        if isinstance(search, ModelSelector):
+        if isinstance(last_step(self.search), ModelSelector):
             # The outer splits make the selector's own correction unnecessary.
             model = replace(model, estimator=clone(self.search))
             own = last_step(model.estimator).set_params(n_resamples=0)
@@ -191,17 +208,7 @@ class NestedCV(Evaluator):
         jobs = procedure.jobs(model)
         jobs["main"] = replace(jobs["main"], probe=_read_choice)
         records = run(list(jobs.values()), checkpoint=store, **self._run_options())
-        fits = Predictions.of(**dict(zip(jobs, records, strict=True)))
-
-        results, choices = {}, fits.main.probed
-        chosen = [choice and _as_given(choice[0], search) for choice in choices]
-        for metric in model.metrics:
-            outer = procedure.result(fits, metric)
-            inner = _inner_scores(search, metric, choices)
-            results[metric.name] = nested_result(metric, outer, inner, chosen)
-        warn_of(note for result in results.values() for note in result.notes)
-        first: NestedCVResult = next(iter(results.values()))
-        return self._store(X, result_=first, results_=results, record_=fits.main)
+        return procedure, Predictions.of(**dict(zip(jobs, records, strict=True)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._estimation._procedure import plan_procedure
 from .._fit import Checkpoint, Model, open_checkpoint, prepare, requester
-from .._notes import warn_of
+from .._notes import keeping_warnings, warn_of
 from .._predictions import criterion_of, name_scorers
 from .._splits import Dataset
 from .._utils._validation import check_count
@@ -240,7 +240,7 @@ class ModelSelector(Refitted):
             groups = self._outer_units.as_groups(X)
         metadata = {"groups": groups, "sample_weight": sample_weight, "params": params}
         trials = self._start_trials(X, y, metadata, seed, store)
-        with counted_warnings():
+        with keeping_warnings() as raised, counted_warnings():
             optimiser.run(trials, self.verbose)
         trials.require_a_success()
 
@@ -250,7 +250,7 @@ class ModelSelector(Refitted):
             trials, [m.name for m in metrics] if multimetric else ["score"]
         )
         choice = pick_winner(trials, self.refit, table)
-        results = report(trials, choice, optimiser)
+        results = report(trials, choice, optimiser, raised)
         winner, fits = trials.tried[choice.winner], trials.fits_of(choice.winner)
         scorers = {m.name: m.signed_scorer for m in winner.model.metrics}
         result = results[trials.criterion]

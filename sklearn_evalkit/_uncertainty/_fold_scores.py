@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._notes.estimating import only_split_scores
 from .._predictions import Metric
 from .._splits import Plan
 from ..stats._interval_result import Bounds
@@ -19,11 +20,6 @@ TOO_FEW_SPLITS = "fewer than 2 splits have a score."
 NO_DESIGN = (
     "these splits form no standard design, so the dependence between their scores is "
     "unknown."
-)
-BLIND_SPOT = (
-    "Only the scores of whole splits are known. Stratified splits hide the variance "
-    "that comes from the class shares, so the uncertainty may be understated, most of "
-    "all between models that trade sensitivity for specificity."
 )
 
 
@@ -55,7 +51,7 @@ def from_split_scores(
         bounds=bounds,
         method="conservative t",
         covers=EXPECTED_SCORE,
-        notes=(BLIND_SPOT,) if metric.data.is_classifier else (),
+        notes=(only_split_scores(),) if metric.data.is_classifier else (),
     )
     if not has_groups(plan, metric):
         return found

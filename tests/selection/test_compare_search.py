@@ -66,7 +66,7 @@ def test_only_candidates_that_may_differ_are_refitted():
     assert result.beats[0].tolist() == [False, False, True, True]
     flat = ms.GridSearchCV(Guesses(), {"column": [2, 3]}, cv=CV).fit(X, y)
     result, n_fits = counting_fits(flat, X, y)
-    assert (n_fits, result.beats.any()) == (0, False)
+    assert (n_fits, result.beats.any(), codes(result)) == (0, False, {"not_refitted"})
 
 
 @pytest.mark.parametrize("options", [{"cv": CV}, {"scoring": "f1"}])

@@ -12,7 +12,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import HistGradientBoostingRegressor as GradientBoosting
 from sklearn.exceptions import FitFailedWarning, NotFittedError
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.metrics import make_scorer, matthews_corrcoef
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -408,3 +408,22 @@ def test_with_a_given_cv_unequal_groups_keep_the_scores_of_grid_search(scoring):
         )
     )
     assert_allclose(ours["mean_test_score"], theirs["mean_test_score"])
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_every_warning_of_a_search_is_in_its_notes(is_nested):
+    search = ModelSelector(RidgeCV(cv=ms.KFold(2)), [{}], cv=ForwardCV(2))
+    search = NestedCV(search, cv=ForwardCV(2)) if is_nested else search
+    with pytest.warns(ReliabilityWarning) as raised:
+        result = search.fit(*regression()).result_
+    notes = [note for note in result.notes if note.severity == "warning"]
+    assert notes
+    assert all(any(str(w.message).startswith(n) for n in notes) for w in raised)
+
+
+def test_nested_cv_reports_an_own_loss_as_a_loss():
+    loss = make_scorer(lambda a, b: np.abs(a - b).mean(), greater_is_better=False)
+    search = ms.GridSearchCV(Ridge(), {"alpha": [1, 2]}, scoring=loss, cv=2)
+    result = NestedCV(search, cv=2).fit(*regression()).result_
+    assert not result.greater_is_better
+    assert min(result.estimate, result.inner_estimate) > 0

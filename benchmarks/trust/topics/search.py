@@ -16,7 +16,7 @@ from sklearn_evalkit.metrics import get_scorer
 from ..cell import Cell, covers, tally
 from ..tables import distinct, sizes, table, where
 
-N_DATASETS, N_NESTED = 300, 100
+N_SELECTED, N_NESTED, N_COMPARED = 200, 100, 300
 
 
 def _classes(rng, n_rows, distance=2.0, n_features=5):
@@ -207,13 +207,13 @@ def comparisons(*, setting, n_datasets, seed, label):
 def _cells():
     for name, (label, *_) in SEARCHES.items():
         settings = {"setting": name, "label": label}
-        yield Cell(f"search/{name}-corrected", selections, N_DATASETS, settings)
+        yield Cell(f"search/{name}-corrected", selections, N_SELECTED, settings)
         if name in ("50-noise", "50", "150"):
             nested = settings | {"nested": True}
             yield Cell(f"search/{name}-nested", selections, N_NESTED, nested)
     for name, (label, *_) in COMPARISONS.items():
         settings = {"setting": name, "label": label}
-        yield Cell(f"search/{name}-compared", comparisons, N_DATASETS, settings)
+        yield Cell(f"search/{name}-compared", comparisons, N_COMPARED, settings)
 
 
 CELLS = list(_cells())
