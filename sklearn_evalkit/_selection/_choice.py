@@ -69,7 +69,7 @@ def report(
     # If all tie, the winner is only the first in the list.
     differ = len(scores) > 1 or any(trial.dropped_after for trial in tried)
     edges = edges_of(winner.params, optimiser.branches) if differ else {}
-    shared = [*raised, *_search_notes(trials, optimiser), *fits.notes]
+    shared = [*_search_notes(trials, optimiser), *fits.noting(raised).notes]
     if edges:
         values = [(f"{k}={brief(winner.params[k])}", side) for k, side in edges.items()]
         shared.append(notes.winner_on_edge(values))

@@ -10,6 +10,8 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from ..exceptions import ReliabilityWarning
+
 _NUMBER = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
 _DEPRECATIONS = (DeprecationWarning, FutureWarning, PendingDeprecationWarning)
 
@@ -67,6 +69,9 @@ class WarningTally:
 
     def show(self) -> None:
         """Raise each warning under the user's filters, or pass it to an outer tally."""
+        ours = [self.texts[key] for key in self.counts if key[0] is ReliabilityWarning]
+        for raised in RAISED_WARNINGS.get():
+            raised += ours
         outer = getattr(_thread, "tally", None)
         if outer is not None:
             outer.merge(self)
