@@ -15,7 +15,9 @@ licence). This example needs pandas and matplotlib, and reads
 # --------------------------------
 # The features are the entries on the same weekday of the last four weeks.
 
+import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 
@@ -44,3 +46,49 @@ print(found.summary("mae"))
 difference = found.compare("boosting", "ridge", "mae")
 print(difference)
 difference.plot_over_time()
+
+# %%
+# How good are the prediction intervals?
+# --------------------------------------
+# A planner also needs a range. Each model below predicts the 10% and 90% quantiles, so
+# its interval should hold 80% of the days. One fits each quantile by boosting; the
+# other adds the quantiles of its training errors to the ridge forecast, and so gives
+# every day the same width.
+
+
+class BoostedRange(RegressorMixin, BaseEstimator):
+    def fit(self, X, y):
+        quantile = clone(boosting).set_params(loss="quantile", max_iter=30)
+        self.models_ = [
+            clone(quantile).set_params(quantile=q).fit(X, y) for q in LEVELS
+        ]
+        return self
+
+    def predict(self, X):
+        return np.sort(np.column_stack([model.predict(X) for model in self.models_]))
+
+
+class RidgeRange(Ridge):
+    def fit(self, X, y):
+        super().fit(X, y)
+        self.offsets_ = np.quantile(y - super().predict(X), LEVELS)
+        return self
+
+    def predict(self, X):
+        return super().predict(X)[:, None] + self.offsets_
+
+
+LEVELS = [0.1, 0.9]
+models = {"boosting": BoostedRange(), "ridge": RidgeRange()}
+ranges = evaluate(
+    models, X, y, cv=ForwardCV(gap=6), groups=dates, quantiles=LEVELS, random_state=0
+)
+print(ranges.summary())
+
+# %%
+# The interval score weighs the width against the misses, so it is the one to compare
+# by. Coverage that is right on the whole can still fail on some days.
+
+print(ranges.compare("boosting", "ridge", "interval_score"))
+kind_of_day = np.where(dates.dayofweek < 5, "weekday", "weekend")
+print(ranges.by(kind_of_day, "coverage", model="ridge"))

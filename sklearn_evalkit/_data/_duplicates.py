@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._utils._frames import is_pandas
 from ..stats._decomposition._duplicates import feature_ids
 from ._dataset import Dataset
 
@@ -39,8 +40,7 @@ def _may_have_duplicates(X: Any) -> bool:
         sums = np.asarray(X @ np.sqrt(np.arange(1, X.shape[1] + 1))).ravel()
     elif len(shape := getattr(X, "shape", ())) == 2 and shape[1]:
         step = max(shape[1] // 16, 1)
-        is_sliceable = isinstance(X, np.ndarray) or hasattr(X, "iloc")
-        table = getattr(X, "iloc", X) if is_sliceable else np.asarray(X)
+        table = X.iloc if is_pandas(X) else np.asarray(X)
         columns = np.asarray(table[:, ::step])
         if columns.dtype.kind not in "biuf":
             return True

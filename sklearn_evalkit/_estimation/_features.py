@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.naive_bayes import CategoricalNB
@@ -9,9 +10,9 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from .._splits import Dataset
 from .._utils._estimators import is_pairwise, nested_objects
+from .._utils._frames import column_names, is_frame, is_pandas
 from ._base import PlannedMethod
 
-_NUMERIC_TYPES = ("int", "uint", "float", "double")
 _READS_CATEGORIES = (CategoricalNB, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 
 
@@ -31,22 +32,21 @@ def numeric_features(setup: PlannedMethod, estimator: Any) -> np.ndarray:
 def like_features(values: np.ndarray, data: Dataset) -> Any:
     """New rows in the container of `X`, so that columns keep their names."""
     X = data.X
-    if hasattr(X, "iloc"):
+    if not is_frame(X):
+        return values
+    if is_pandas(X):
         return type(X)(values, columns=X.columns)
-    if hasattr(X, "column_names"):
-        return X.from_arrays(list(values.T), names=X.column_names)
-    if hasattr(X, "schema"):
-        return type(X)(values, schema=X.columns, orient="row")
-    return values
+    backend = nw.get_native_namespace(X)
+    return nw.from_numpy(values, column_names(X), backend=backend).to_native()
 
 
 def _as_floats(X: Any) -> np.ndarray | str:
     """The features, or what is wrong with them."""
     if sparse.issparse(X):
         return "X is sparse"
-    if hasattr(X, "columns") and hasattr(X, "dtypes"):
-        for name, dtype in zip(X.columns, X.dtypes, strict=True):
-            if not str(dtype).lower().startswith(_NUMERIC_TYPES):
+    if is_frame(X):
+        for name, dtype in nw.from_native(X).schema.items():
+            if not dtype.is_numeric():
                 return f"column {name!r} holds text or categories ({dtype})"
     values = np.asarray(X)
     is_text = values.dtype == object and any(isinstance(v, str) for v in values.flat)

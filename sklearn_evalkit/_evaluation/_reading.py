@@ -18,6 +18,7 @@ from .._utils._column_names import (
 )
 from .._utils._result import format_count
 from .._utils._validation import check_option
+from ..stats._labels import class_of_scores
 
 READINGS = ("labels", "probabilities", "scores", "values")
 # scikit-learn's names for them. What `predict` gave depends on the task.
@@ -355,14 +356,7 @@ def _class_of_column(given: GivenPredictions, data: Dataset, reading: str) -> in
             f"{has_one_column}, which needs two classes, but {data.kind.description}. "
             "Pass one column for each class."
         )
-    # For the labels 1 and 2, scikit-learn's rates take 1 as positive, and its AUC 2.
-    if data.pos_label is None and classes not in ([0, 1], [-1, 1]):
-        raise ValueError(
-            f"{has_one_column}, and the labels are {classes[0]!r} and {classes[1]!r}. "
-            f"Set pos_label to say which class it is for: pos_label={classes[0]!r} or "
-            f"pos_label={classes[1]!r}."
-        )
-    code = 1 if data.pos_label is None else classes.index(data.pos_label)
+    code = classes.index(class_of_scores(classes, data.pos_label, has_one_column))
     for name in {name for names in given.column_names for name in names}:
         if class_of_single_column(name, classes) == 1 - code:
             raise ValueError(

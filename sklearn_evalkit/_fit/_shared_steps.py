@@ -17,6 +17,7 @@ from sklearn import config_context
 from .._splits import Dataset, Plan
 from .._utils._arrays import copy_rows
 from .._utils._estimators import is_pairwise
+from .._utils._frames import column_names
 from .._utils._warnings import capture_warnings
 from . import shortcuts
 from ._job import Job, Split
@@ -149,10 +150,6 @@ class _Rows:
         X, y, queries = map(copy_rows, (self.X, self.y, self.queries))
         sample = None if self.sample is None else copy_rows(self.sample)
         return replace(self, X=X, y=y, queries=queries, sample=sample)
-
-
-def _column_names(X: Any) -> list[Any]:
-    return list(getattr(X, "columns", ()))
 
 
 class _StepFitter(Fitter):
@@ -317,7 +314,7 @@ class _PipelineTree:
             largest.record(largest.attempt(largest.finish, split, rows.copy(), kept))
             if kept[-1] is None:
                 return group, [""] * len(group)
-        if _column_names(rows.X) != _column_names(rows.queries):
+        if column_names(rows.X) != column_names(rows.queries):
             return group, ["the test rows have other columns"] * len(group)
         fit_spec = first.fit_spec
         fold = shortcuts.Fold(

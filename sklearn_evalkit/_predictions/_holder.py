@@ -233,7 +233,7 @@ def notes_on(*records: PredictionRecord) -> tuple[Note, ...]:
     return merge_notes([*on_data, *records[0].plan.notes, *on_responses, *failures])
 
 
-def positive_code(data: Dataset, purpose: str, *, of_scores: bool = False) -> int:
+def positive_code(data: Dataset, purpose: str) -> int:
     """The position of the positive one of two classes; or a refusal."""
     labels = [] if data.classes is None else data.classes.tolist()
     if len(labels) != 2:
@@ -242,6 +242,6 @@ def positive_code(data: Dataset, purpose: str, *, of_scores: bool = False) -> in
             "classifier of one event, such as y == label."
         )
     try:
-        return labels.index(positive_class(labels, data.pos_label, of_scores=of_scores))
+        return labels.index(positive_class(labels, data.pos_label))
     except ValueError as error:
         raise ValueError(f"{purpose} needs a positive class. {error}") from None

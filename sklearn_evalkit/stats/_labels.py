@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._utils._arrays import as_labels, check_same_length, encode
+from .._utils._arrays import as_labels, check_same_length, encode, to_array
 from .._utils._validation import warn
 
 
@@ -25,7 +25,7 @@ def check_labels(name: str, values: ArrayLike) -> np.ndarray:
         )
     if labels.dtype == object:
         if all(isinstance(label, str) for label in labels):
-            return labels.astype(str)
+            return to_array(labels.tolist())
         labels = np.array(labels.tolist())
         if labels.dtype.kind not in "biuf":
             raise ValueError(f"{name} has missing labels, or mixes text and numbers.")
@@ -52,25 +52,20 @@ def is_right(y_true: ArrayLike, name: str, y_pred: ArrayLike) -> np.ndarray:
     check_length(name, predicted, truth)
     if _is_text(truth) != _is_text(predicted):
         raise ValueError(
-            f"y_true has labels like {truth[0].item()!r}, but {name} has labels like "
-            f"{predicted[0].item()!r}. Encode both in the same way."
+            f"y_true has labels like {truth[:1].tolist()[0]!r}, but {name} has "
+            f"labels like {predicted[:1].tolist()[0]!r}. Encode both in the same way."
         )
     return truth == predicted
 
 
-def positive_class(
-    classes: list[Any], pos_label: Any, *, of_scores: bool = False
-) -> Any:
+def positive_class(classes: list[Any], pos_label: Any) -> Any:
     """The positive class, everywhere: the one named, or else 1 or True.
 
-    A sample of one class may lack it. Given scores (`of_scores`) and numeric labels
-    without a 1, the greater label stands in, as in scikit-learn's AUC.
+    A sample of one class may lack it.
     """
     pos_label = None if pos_label is UNNAMED else pos_label
     chosen = 1 if pos_label is None else pos_label
     are_text = isinstance(classes[0], str | bytes)
-    if pos_label is None and of_scores and not are_text and 1 not in classes:
-        chosen = classes[-1]
     if chosen in classes:
         chosen = classes[classes.index(chosen)]
     elif len(classes) > 1 or are_text != isinstance(chosen, str | bytes):
@@ -114,14 +109,30 @@ def event_and_scores(
     return codes == code, scores
 
 
+def class_of_scores(classes: list[Any], pos_label: Any, scores: str) -> Any:
+    """Which of two classes a single column is for. `scores` opens the refusal.
+
+    A wrong guess turns the scores round. For the labels 1 and 2 there is no custom to
+    follow: scikit-learn's rates take 1 as positive, and its AUC takes 2.
+    """
+    is_named = pos_label is not None and pos_label is not UNNAMED
+    if not is_named and classes not in ([0, 1], [-1, 1]):
+        raise ValueError(
+            f"{scores}, and the labels are {classes[0]!r} and {classes[1]!r}. Set "
+            f"pos_label to say which class it is for: pos_label={classes[0]!r} or "
+            f"pos_label={classes[1]!r}."
+        )
+    return positive_class(classes, pos_label)
+
+
 def split_by_class(labels: np.ndarray, pos_label: Any) -> tuple[np.ndarray, Any]:
     """Whether each of two-class `labels` is what high scores stand for, and which."""
     classes = np.unique(labels).tolist()
     if len(classes) != 2:
         raise ValueError(f"y_true must hold exactly 2 classes, got {len(classes)}.")
-    chosen = positive_class(classes, pos_label, of_scores=True)
+    chosen = class_of_scores(classes, pos_label, "There is one score for each row")
     return labels == chosen, chosen
 
 
 def _is_text(labels: np.ndarray) -> bool:
-    return labels.dtype.kind in "US"
+    return labels.dtype.kind in "USO"

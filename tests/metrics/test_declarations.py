@@ -88,12 +88,16 @@ WAYS_IN = {
 }
 
 
-def test_a_column_of_scores_for_labels_one_and_two_needs_its_class():
+OF_SCORES = ["scores", "test"]
+
+
+@pytest.mark.parametrize("way", OF_SCORES)
+def test_a_column_of_scores_for_labels_one_and_two_needs_its_class(way):
     with pytest.raises(ValueError, match="Set pos_label"):
-        WAYS_IN["scores"](y + 1)
+        WAYS_IN[way](y + 1)
 
 
-@pytest.mark.parametrize("way", [way for way in WAYS_IN if way != "scores"])
+@pytest.mark.parametrize("way", [way for way in WAYS_IN if way not in OF_SCORES])
 @pytest.mark.filterwarnings("ignore:The model does little better than guessing")
 def test_labels_one_and_two_warn_and_print_that_one_is_positive(way):
     with pytest.warns(ReliabilityWarning, match="no positive class is named"):
