@@ -55,3 +55,16 @@ def quantiles_cross(n_crossed: int, n_predictions: int) -> str:
         f"In {n_crossed:,} of {n_predictions:,} predictions, a quantile lies above "
         "that of a higher level. They are scored as given. To mend them, sort each row."
     )
+
+
+@info
+def width_is_constant() -> str:
+    return "No interval is needed: the value is the same for every row."
+
+
+@info
+def width_is_refitted_over_time() -> str:
+    return (
+        "No interval: each refit over time changes the width, and the refits share "
+        "their training rows."
+    )

@@ -21,6 +21,7 @@ from ._fold_scores import NO_DESIGN, TOO_FEW_SPLITS, from_split_scores
 from ._small_samples import allow_for_few_errors, fewest_of_a_class, lone_tree_cautions
 from ._test_set import on_test_set
 from ._units import independent_units
+from ._width import estimate_of_width
 
 _ENOUGH_TESTS_OF_A_ROW, _FEW_PREDICTIONS = 15, 2**18
 
@@ -73,6 +74,8 @@ class HeldOutScore(Average):
 
     def infer(self, seed: int = 0) -> Estimate:
         """This score, by the default rule of its design."""
+        if of_width := estimate_of_width(self):
+            return of_width
         record, metric = self._distinct.record, self.metric
         if record.plan.design.variance is None:
             return no_interval(NO_DESIGN, self.value)
@@ -100,6 +103,8 @@ class HeldOutScore(Average):
 
         Of a metric with a target, it is the difference of the distances from that.
         """
+        if of_width := estimate_of_width(self, other):
+            return of_width
         if _is_unstable(self.record) or _is_unstable(other.record):
             mine, theirs = self.metric.distance(np.array([self.value, other.value]))
             notes = (leave_one_out_of_a_tree(),)

@@ -45,6 +45,8 @@ class Formula:
     is_mean_calibration = False
     #: It reads a column for each quantile, and checks their number itself.
     reads_quantiles = False
+    #: The width of a prediction interval, which the training rows set.
+    is_width = False
     #: Undefined unless the target varies.
     needs_two_rows = False
     #: On one test set its interval is made from a standard error, not by resampling.

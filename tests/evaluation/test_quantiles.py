@@ -127,13 +127,30 @@ def test_by_shows_where_coverage_fails(ranges):
         {"cv": [(np.arange(100), np.arange(100, 200))]},
     ],
 )
-@pytest.mark.filterwarnings("ignore:For width")
 def test_every_design_gives_all_four_scores(options):
     found = ek.evaluate(Ranges(), X, y, quantiles=LEVELS, random_state=0, **options)
     summary = found.summary()
     assert summary.estimates.shape == (1, 4)
     low, high = summary.confidence_intervals[0, 1]
     assert low < 0.9 < high
+
+
+def test_the_width_varies_as_it_does_between_training_sets(ranges):
+    rng, widths = np.random.default_rng(1), []
+    for _ in range(300):
+        noise = np.exp(0.7 * rng.normal(size=200)) * rng.normal(size=200)
+        widths.append(np.ptp(np.quantile(noise, ENDS)))
+    found = ranges.estimate("width", model="right")
+    assert found.standard_error == approx(np.std(widths), rel=0.5)
+    gap = ranges.compare("right", "narrow", "width").confidence_interval
+    assert np.ptp(gap) == approx(0.6 * np.ptp(found.confidence_interval))
+
+
+def test_a_constant_width_needs_no_interval():
+    found = from_predictions(y, {"m": X[:, :1] + [-2, 2]}, quantiles=ENDS).estimate(
+        "width"
+    )
+    assert (found.estimate, found.confidence_interval) == (approx(4), None)
 
 
 def test_scorers_work_in_scikit_learn():

@@ -88,7 +88,7 @@ WAYS_IN = {
 }
 
 
-OF_SCORES = ["scores", "test"]
+OF_SCORES = ["scores", "interval", "test"]
 
 
 @pytest.mark.parametrize("way", OF_SCORES)

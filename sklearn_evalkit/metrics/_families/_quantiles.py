@@ -128,6 +128,10 @@ class _OfQuantiles(MeanOf):
         """Left to permutations: all the pairs of rows would take quadratic time."""
 
 
+class _Width(_OfQuantiles):
+    is_width = True
+
+
 def _mean(
     function: Any, y_true: Any, y_pred: Any, weights: Any, **options: Any
 ) -> float:
@@ -141,6 +145,8 @@ def _formula(function: Any, use: Use) -> MeanOf:
             "Quantiles are of numbers, but y has classes. Use a regressor."
         )
     values = _RowValues.of(function, **use.options)
+    if function is _width:
+        return _Width(values)
     return _OfQuantiles(values, is_proportion=function is _is_covered)
 
 
