@@ -179,7 +179,7 @@ def _from_scores(name, records, metrics, truth):
     if len(plan) < 2 or plan.design.one_row_out:
         return {}
     a, b = (Average.of(*side, False) for side in zip(records, metrics, strict=True))
-    one = corrected_t(a, None, 0)
+    one = corrected_t(a)
     gaps = a.split_scores - b.split_scores
     test = stats.corrected_ttest(
         gaps,

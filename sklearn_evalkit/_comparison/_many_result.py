@@ -23,9 +23,13 @@ _MAX_PLOTTED = 40
 
 
 def list_some(items: Sequence[str]) -> str:
-    """The first few items, with semicolons since names may hold commas."""
-    more = len(items) - _MAX_LISTED
-    return "; ".join(items[:_MAX_LISTED]) + (f"; and {more} more" if more > 0 else "")
+    """The first few items in a sentence; by semicolons if they hold commas."""
+    shown, n_more = list(items[:_MAX_LISTED]), len(items) - _MAX_LISTED
+    shown += [f"{n_more} more"] * (n_more > 0)
+    if len(shown) < 2:
+        return "".join(shown)
+    separator = "; " if any("," in item for item in shown) else ", "
+    return f"{separator.join(shown[:-1])} and {shown[-1]}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

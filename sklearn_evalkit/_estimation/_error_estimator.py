@@ -39,7 +39,7 @@ class ErrorEstimator(Evaluator):
     interval : str or None, default="auto"
         - ``"auto"`` never adds a fit. It reads the loss of each row: the adaptive t
           (also named ``"adaptive_t"``) for independent rows, a t over groups, or over
-          stretches of time. A single holdout gets that of :func:`score_interval`.
+          blocks of time. A single holdout gets that of :func:`score_interval`.
           These rules are this package's own; :ref:`trust` has their coverage.
         - ``"corrected_t"``, ``"conservative_t"``: from the scores of the splits.
         - ``"conservative_z"``: adds 300 fits on halves of the data.

@@ -54,7 +54,10 @@ def check_held_out(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
 def held_out_estimate(
     setup: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
-    score = HeldOutScore.of(fits.main, metric, setup.pooled)
+    extra = fits.extra.get(fits.main.name)
+    score = HeldOutScore.of(
+        fits.main, metric, setup.pooled, seed=setup.seed, extra=extra
+    )
     value = score.value
     notes: tuple[Note, ...] = ()
     if not (score.pooled or score.within_windows) and score.split_scores is not None:

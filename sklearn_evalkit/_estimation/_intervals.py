@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._predictions import Metric, PredictionRecord
+from .._predictions import Metric
 from .._splits import (
     OTHER,
     Plan,
@@ -63,7 +63,7 @@ class NamedInterval:
     rests on few errors.
     """
 
-    compute: Callable[[Average, PredictionRecord | None, int], Estimate] | None
+    compute: Callable[[Average], Estimate] | None
     accepts: Callable[[Plan, bool], bool]
     needs: str
     pointwise: bool = False

@@ -96,7 +96,9 @@ class Procedure:
             method=setup.name,
             description=self._describe(detail),
             split_scores=estimate.split_scores,
-            **estimate.terms,
+            apparent=estimate.terms.get("apparent"),
+            out_of_bag=estimate.terms.get("out_of_bag"),
+            no_information=estimate.terms.get("no_information"),
             n_failed=sum(len(record.errors) for record in fits.all_records),
             notes=(*notes, *_notes_on_metric(setup, metric)),
             _shown_scores=estimate.split_scores if is_spread else None,
@@ -112,8 +114,8 @@ class Procedure:
             return no_interval(METHODS[setup.name].no_interval or unpooled)
         named = INTERVALS.get(self.interval)
         if named is None or named.compute is None:
-            return self._default_interval(score, estimate.estimate)
-        found = named.compute(score, fits.extra.get(score.name), setup.seed)
+            return self._for_design(score.infer(setup.seed), metric, estimate.estimate)
+        found = named.compute(score)
         tested = fits.main.held_out()
         found = allow_for_few_errors(found, metric, tested, widen=named.conservative)
         if warnings_in(found.notes) or not is_cheap(metric):
@@ -122,8 +124,9 @@ class Procedure:
             return found
         return found.noting(say.named_interval_too_narrow(str(found.method)))
 
-    def _default_interval(self, score: HeldOutScore, estimate: float) -> Estimate:
-        plan, found = self.setup.plan, score.infer(self.setup.seed)
+    def _for_design(self, found: Estimate, metric: Metric, estimate: float) -> Estimate:
+        """The default interval, saying what it covers on a holdout or a bootstrap."""
+        plan = self.setup.plan
         if found.covers == THIS_MODEL and plan.train_sizes.any():
             found = replace(found, covers=_HOLDOUT_MODEL)
         if not plan.design.resamples or found.method is None:
@@ -131,7 +134,7 @@ class Procedure:
         # A bootstrap's interval stays centred on the out-of-bag score: the estimates
         # that mix in the training score can be biased by many standard errors.
         method = f"out-of-bag {found.method}"
-        if score.metric.target is not None:
+        if metric.target is not None:
             # Fewer distinct rows overfit more, so an out-of-bag slope is low.
             name = "the same around the estimate"
             moved = replace(found, estimate=estimate, floors=(), method=name)

@@ -90,7 +90,7 @@ class CalibrationResult(Result):
     description : str
         The method and its splits, in words.
     about : str
-        Whether the numbers are about a fitted model, or about its learner.
+        Whether the numbers are about a fitted model, or about its algorithm.
     notes : tuple of str
         What to keep in mind when reading the numbers.
 

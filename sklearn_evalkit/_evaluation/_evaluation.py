@@ -109,7 +109,7 @@ class Evaluation:
             gives the label.
         folds : array-like of shape (n_samples,) or (n_repeats, n_samples), default=None
             The fold in which each row was held out; the results are then about the
-            learners. None is one test set, and they are about the fitted models.
+            algorithms. None is one test set, and they are about the fitted models.
         groups : array-like of shape (n_samples,), default=None
             Rows with the same label, such as a user's, are not independent.
         times : array-like of shape (n_samples,), default=None

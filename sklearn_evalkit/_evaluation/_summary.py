@@ -159,7 +159,7 @@ def _default_metrics(runs: Predictions) -> list[str]:
 
 def _default_cells(
     runs: Predictions, options: dict[str, Any]
-) -> tuple[_Cells, list[Note]]:
+) -> tuple[_Cells, list[str]]:
     """The default metrics that all the models have; for a model with none, its own."""
     cells, refusals = {}, {}
     wanted, models = _default_metrics(runs), runs.estimable()
@@ -184,7 +184,7 @@ def _default_cells(
             for (_, name), (error, by_plan) in refusals.items()
             if by_plan
         ]
-        return cells, notes
+        return cells, [*notes]
     return cells, [metric_not_available()]
 
 

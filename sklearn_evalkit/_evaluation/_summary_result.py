@@ -44,7 +44,7 @@ class SummaryResult(Result):
     description : str
         The method and its splits, in words.
     about : str
-        Whether the numbers are about fitted models, or about their learners.
+        Whether the numbers are about fitted models, or about their algorithms.
     notes : tuple of str
         What to keep in mind when reading the numbers.
 

@@ -104,7 +104,7 @@ class Predictions:
 
     @property
     def on_one_test_set(self) -> bool:
-        """Whether inference is about fitted models, and not about their learners."""
+        """Whether inference is about fitted models, and not about their algorithms."""
         return len(self.plan) == 1
 
     @property
@@ -126,7 +126,7 @@ class Predictions:
         return [name for name, r in self.records.items() if not r.failed.all()]
 
     def estimable(self) -> list[str]:
-        """Those whose fit on all rows, if any, succeeded too; or a refusal."""
+        """The usable models whose fit on all rows, if any, succeeded too."""
         lost = [name for name, record in self.full.items() if record.failed.all()]
         found = [name for name in self.usable if name not in lost]
         if lost and not found:
@@ -191,7 +191,7 @@ class Predictions:
         return bound
 
     def metric(self, model: str, scoring: Any) -> Metric:
-        """The same, for a question about one metric."""
+        """The one metric of `scoring`, for a question that takes only one."""
         return only_metric(self.bind(model, scoring))
 
     def about_class(self, pos_label: Any) -> "Predictions":

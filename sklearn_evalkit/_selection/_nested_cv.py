@@ -208,7 +208,7 @@ class NestedCV(Evaluator):
         jobs = procedure.jobs(model)
         jobs["main"] = replace(jobs["main"], probe=_read_choice)
         records = run(list(jobs.values()), checkpoint=store, **self._run_options())
-        return procedure, Predictions.of(**dict(zip(jobs, records, strict=True)))
+        return procedure, Predictions.of(*records)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

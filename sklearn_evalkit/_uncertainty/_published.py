@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._predictions import Metric, PredictionBatch, PredictionRecord
+from .._predictions import Metric, PredictionBatch
 from .._splits import half_means
 from ..stats._one_model._resampling_intervals import (
     EXPECTED_SCORE,
@@ -39,13 +39,11 @@ def is_much_narrower(named: Estimate, default: Estimate) -> bool:
     return own.high - own.low < _MUCH_NARROWER * (other.high - other.low)
 
 
-def corrected_t(
-    average: Average, extra: PredictionRecord | None, seed: int
-) -> Estimate:
+def corrected_t(average: Average) -> Estimate:
     plan, data = average.record.plan, average.metric.data
     is_one_out = plan.design.one_row_out or plan.leaves_one_unit_out(data)
     if average.split_scores is None or (average.pooled and is_one_out):
-        return _pooled_t(average, seed)
+        return _pooled_t(average)
     if len(scores := _defined(average)) < 2:
         return no_interval(TOO_FEW_SPLITS)
     sizes = plan.train_sizes.mean(), plan.test_sizes.mean()
@@ -53,9 +51,7 @@ def corrected_t(
     return _student(average, error, len(scores) - 1, "corrected t")
 
 
-def conservative_t(
-    average: Average, extra: PredictionRecord | None, seed: int
-) -> Estimate:
+def conservative_t(average: Average) -> Estimate:
     if len(scores := _defined(average)) < 2:
         return no_interval(TOO_FEW_SPLITS)
     error = conservative_standard_error(scores, average.record.plan.n_folds)
@@ -63,9 +59,8 @@ def conservative_t(
     return _allowing_for_strata(found, average)
 
 
-def conservative_z(
-    average: Average, extra: PredictionRecord | None, seed: int
-) -> Estimate:
+def conservative_z(average: Average) -> Estimate:
+    extra = average.extra
     assert extra is not None
     means = half_means(extra.plan, extra.split_scores(average.metric))
     error = conservative_z_standard_error(means)
@@ -74,7 +69,7 @@ def conservative_z(
     )
 
 
-def wald(average: Average, extra: PredictionRecord | None, seed: int) -> Estimate:
+def wald(average: Average) -> Estimate:
     record, plan = average.record, average.record.plan
     tested = record.held_out()
     repeat = plan.repeat[plan.split_of_row][~record.failed[plan.split_of_row]]
@@ -84,8 +79,9 @@ def wald(average: Average, extra: PredictionRecord | None, seed: int) -> Estimat
     return replace(_student(average, error, None, "CV Wald"), covers=FITTED_MODELS)
 
 
-def nested_cv(average: Average, extra: PredictionRecord | None, seed: int) -> Estimate:
-    """`extra` leaves out each pair of folds of each repeat."""
+def nested_cv(average: Average) -> Estimate:
+    """Bates et al. (2023). The `extra` fits leave out each pair of folds."""
+    extra = average.extra
     assert extra is not None
     record, metric = average.record, average.metric
     plan, n_folds = record.plan, record.plan.n_folds
@@ -141,7 +137,7 @@ def _unit_losses(tested: PredictionBatch, metric: Metric) -> np.ndarray:
     return mean + deviations * len(deviations) / weights.sum()
 
 
-def _pooled_t(average: Average, seed: int) -> Estimate:
+def _pooled_t(average: Average) -> Estimate:
     """The corrected t where only pooled predictions can be scored.
 
     Over k folds, the correction is the variance of a score on independent rows times
@@ -152,7 +148,9 @@ def _pooled_t(average: Average, seed: int) -> Estimate:
         values = _unit_losses(tested, metric)
     else:
         n_blocks = min(metric.data.units.count, _N_JACKKNIFE_BLOCKS)
-        blocks = metric.data.units.draw_folds(n_blocks, np.random.default_rng(seed))
+        blocks = metric.data.units.draw_folds(
+            n_blocks, np.random.default_rng(average.seed)
+        )
         # The jackknife's pseudo-values, but for a shift and a sign.
         values = (n_blocks - 1) * leave_blocks_out(metric, tested, blocks[tested.rows])
     if len(values) < 2 or not np.isfinite(values).all():

@@ -148,7 +148,7 @@ def _require_answers(trials: list[Trial], names: Collection[str]) -> None:
 
 
 @dataclass(frozen=True)
-class Answers:
+class TrialAnswers:
     """One method's numbers for one metric: a line per data set, NaN where refused."""
 
     values: np.ndarray
@@ -174,16 +174,16 @@ def fields_of(trials: list[Trial], metric: str) -> dict[str, Any]:
     return dict(found)
 
 
-def tabulate(trials: list[Trial], metric: str, name: str) -> Answers:
+def tabulate(trials: list[Trial], metric: str, name: str) -> TrialAnswers:
     answers = [t.get((metric, name)) or t[None, name] for t in trials]
     width = max((len(a) for a in answers if not isinstance(a, str)), default=0)
     lines = [(np.nan,) * width if isinstance(a, str) else a for a in answers]
     refusals = [answer for answer in answers if isinstance(answer, str)]
-    return Answers(np.array(lines, dtype=float), refusals)
+    return TrialAnswers(np.array(lines, dtype=float), refusals)
 
 
 def usable_methods(
-    tables: Mapping[str, Sequence[Answers]],
+    tables: Mapping[str, Sequence[TrialAnswers]],
 ) -> tuple[list[str], list[str]]:
     """The methods with enough answers in each of their tables; notes on refusals."""
     names, notes = [], []

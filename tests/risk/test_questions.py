@@ -420,3 +420,12 @@ def test_several_classes_with_only_certain_risks_still_draw():
         ).calibration()
     assert np.isnan(result.observed).all()
     assert result.plot().ax_.get_xlim() == approx((-0.02, 1.02))
+
+
+def test_the_mean_calibration_is_said_to_show_little_under_cross_validation():
+    code = "calibrated_on_average_by_design"
+    folds = fitted(5)
+    for result in folds.calibration(), folds.estimate("oe_ratio"):
+        assert code in [note.code for note in result.notes]
+    for result in given().calibration(), folds.estimate("calibration_slope"):
+        assert code not in [note.code for note in result.notes]
