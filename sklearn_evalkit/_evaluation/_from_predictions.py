@@ -166,8 +166,8 @@ def _labels_of_either(y: np.ndarray, predicted: np.ndarray, pos_label: Any) -> A
         return None
     true, found = (dict.fromkeys(labels.tolist()) for labels in (y, predicted))
     labels = true | found
-    if len(labels) == 1 and pos_label is not None:
-        labels[pos_label] = None
+    if len(labels) == 1 and (pos_label is not None or 0 in labels):
+        labels[1 if pos_label is None else pos_label] = None
     mixes_types = len({isinstance(label, str) for label in labels}) > 1
     share_none = len(true) > 1 and true.keys().isdisjoint(found)
     return None if mixes_types or share_none else list(labels)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from sklearn.base import clone
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 from sklearn.linear_model import QuantileRegressor
@@ -14,6 +16,7 @@ from .._utils._estimators import last_step
 from .._utils._validation import check_quantiles
 
 _MEDIAN = (0.5,)
+_ANY_NUMBER = 0.123  # stands for the draws from a distribution
 _BOOSTERS = GradientBoostingRegressor, HistGradientBoostingRegressor
 # LightGBM takes its options under several names, and holds none that is left out.
 _LIGHTGBM_OBJECTIVE = ("objective", "objective_type", "app", "application", "loss")
@@ -56,6 +59,9 @@ def levels_of(estimator: Any) -> tuple[float, ...] | None:
     bases = {base.__name__ for base in type(model).__mro__}
     if "EarlyStopping" in bases:
         return levels_of(model.estimator)
+    for name in ("param_grid", "param_distributions"):
+        if hasattr(model, name) and hasattr(model, "estimator"):
+            return _levels_of_search(model.estimator, getattr(model, name))
     params = model.get_params(deep=False) if hasattr(model, "get_params") else {}
     levels = None
     if "LGBMRegressor" in bases:
@@ -74,6 +80,23 @@ def levels_of(estimator: Any) -> tuple[float, ...] | None:
         return None if levels is None else check_quantiles(levels)
     except (TypeError, ValueError):
         return None  # the model takes these, as a dummy takes 1, or refuses them itself
+
+
+def _levels_of_search(estimator: Any, space: Any) -> tuple[float, ...] | None:
+    """The levels of a searched model, unless a parameter of the search changes them."""
+    levels = levels_of(estimator)
+    grids = space if isinstance(space, list | tuple) else [space]
+    if levels is None or not all(isinstance(grid, Mapping) for grid in grids):
+        return None
+    known = estimator.get_params()
+    for name, values in (item for grid in grids for item in grid.items()):
+        if name not in known:
+            return None
+        is_listed = isinstance(values, list | tuple | range | np.ndarray)
+        for value in values if is_listed else [_ANY_NUMBER]:
+            if levels_of(clone(estimator).set_params(**{name: value})) != levels:
+                return None
+    return levels
 
 
 def _is(params: Mapping[str, Any], name: str, value: str) -> bool:

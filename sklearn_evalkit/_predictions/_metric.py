@@ -336,7 +336,7 @@ class Metric:
             raise ValueError(
                 f"{self.name!r} needs one prediction for each value of y, but each row "
                 f"has predictions of shape {response.shape[1:]}. If they are "
-                "quantiles, pass their levels to evaluate as quantiles=. Otherwise "
+                "quantiles, pass their levels as quantiles=. Otherwise "
                 "score them with a make_scorer object of your own."
             )
         return self.data.targets[predictions.rows], response

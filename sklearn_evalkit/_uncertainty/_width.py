@@ -31,10 +31,10 @@ def estimate_of_width(*scores: Any) -> Estimate | None:
         return None
     parts = own[0] if len(own) == 1 else own[0] - own[-1]
     plan, parts = parts.plan, parts.without_weightless()
+    if np.allclose(parts.values, parts.estimate, rtol=1e-6, atol=1e-12):
+        return Estimate(estimate=parts.estimate, notes=(width_is_constant(),))
     if len(plan) == 1:
-        is_constant = np.allclose(parts.values, parts.estimate, rtol=1e-6, atol=1e-12)
-        notes = (width_is_constant(),)
-        return Estimate(estimate=parts.estimate, notes=notes) if is_constant else None
+        return None
     if plan.design.ordered:
         return Estimate(estimate=parts.estimate, notes=(width_is_refitted_over_time(),))
     found = independent_units(plan, parts.data).estimate(parts)

@@ -53,7 +53,10 @@ def match_levels(names: Sequence[Any], levels: Sequence[float], what: str) -> li
     """The position of each quantile's column: by name if all are like ``q0.05``."""
     found = [re.findall(r"(?<![\d.])0\.\d+", str(name)) for name in names]
     if not names or any(len(numbers) != 1 for numbers in found):
-        return list(range(len(levels)))
+        # Otherwise only the words "lower" and "upper" move a column.
+        words = [str(name).lower() for name in names] or [""] * len(levels)
+        ranks = [("upper" in word) - ("lower" in word) for word in words]
+        return sorted(range(len(levels)), key=ranks.__getitem__)
     named = [round(float(number), 7) for (number,) in found]
     if sorted(named) != list(levels):
         raise ValueError(
@@ -83,5 +86,6 @@ def _named(name: str, labels: Sequence[Any], before: str, after: str) -> int | N
 
 def _spelling(label: Any) -> str:
     if isinstance(label, int | float) and label == int(label):
-        return rf"(?i:{re.escape(str(label))}|{int(label)}(\.0)?)"
+        word = bool(label) if label in (0, 1) else label
+        return rf"(?i:{re.escape(str(word))}|{int(label)}(\.0)?)"
     return f"(?i:{re.escape(str(label))})"

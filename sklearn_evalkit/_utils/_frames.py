@@ -43,12 +43,12 @@ def given_names(values: Any) -> list[Any]:
     """The names of a frame's columns or of a series, unless the library made them up.
 
     pandas numbers unnamed columns from 0, and polars calls them ``column_0`` and so on.
+    A series named 0 keeps its name: it may be the first of a table's columns.
     """
     if nw.dependencies.is_into_series(values):
         name = nw.from_native(values, series_only=True).name
-        names = [] if name is None or name == "" else [name]
-    else:
-        names = column_names(values)
+        return [] if name is None or name == "" else [name]
+    names = column_names(values)
     numbers = range(len(names))
     are_numbers = [str(n) for n in names if not isinstance(n, str)] == [
         *map(str, numbers)

@@ -219,6 +219,10 @@ def test_bad_input_is_refused(arguments, options, message):
         score_interval(*arguments, **options)
 
 
+def test_a_test_set_may_lack_the_positive_class():
+    assert score_interval([0] * 20, [0] * 20, metric="specificity").estimate == 1
+
+
 def test_a_metric_of_the_wrong_type_is_refused():
     with pytest.raises(TypeError, match="metric must be"):
         score_interval(TRUE, TRUE, metric=["f1"])

@@ -120,6 +120,7 @@ def test_the_class_that_a_single_column_names(name, classes, position):
         (["prob.red", "prob.blue"], ["blue", "red"]),
         (["red_score", "blue_score"], ["blue", "red"]),
         (["p1", "p0"], [0, 1]),
+        ([True, False], [0, 1]),
         (["proba_1", "proba_-1"], [-1, 1]),
         (["not_ill", "ill"], ["ill", "not_ill"]),
         (["P(b)", "P(a)"], ["a", "b"]),
@@ -133,6 +134,8 @@ def test_a_column_named_for_the_other_class_is_refused():
     assert auc(WORDS, pd.Series(RISK, name=".pred_ill"), pos_label="ill") == AUC
     assert auc(y, pd.Series(RISK, name="model_0")) == AUC
     assert auc(y, pd.DataFrame(RISK)) == AUC
+    with pytest.raises(ValueError, match="is the column 0"):
+        auc(y, pd.DataFrame(np.column_stack([1 - RISK, RISK]))[0])
     with pytest.raises(ValueError, match="is the column 'proba_0'"):
         auc(y, [pd.Series(RISK), pd.Series(RISK, name="proba_0")], folds=FOLDS)
 

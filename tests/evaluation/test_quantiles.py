@@ -6,12 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pytest import approx  # noqa: PT013
+from scipy.stats import uniform
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 from sklearn.linear_model import QuantileRegressor, Ridge
 from sklearn.metrics import make_scorer, mean_pinball_loss
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    RandomizedSearchCV,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -203,6 +209,11 @@ def test_the_baseline_is_the_training_rows_quantiles(ranges):
         (GradientBoostingRegressor(loss="huber", alpha=0.2), None),
         (HistGradientBoostingRegressor(loss="quantile", quantile=0.2), (0.2,)),
         (ek.EarlyStopping(make_pipeline(StandardScaler(), constant(0.2))), (0.2,)),
+        (GridSearchCV(QuantileRegressor(quantile=0.2), {"alpha": [0, 1]}), (0.2,)),
+        (RandomizedSearchCV(constant(0.2), {"quantile": uniform()}), None),
+        (ek.ModelSelector(constant(0.2), [{"quantile": [0.2, 0.3]}]), None),
+        (GridSearchCV(constant(0.2), {"unknown": [1]}), None),
+        (GridSearchCV(Ridge(), {"alpha": [0.2]}), None),
         (constant(1.0), None),
         (Ridge(alpha=0.2), None),
     ],
@@ -261,6 +272,8 @@ def test_columns_named_by_their_levels_go_by_name():
     frame = pytest.importorskip("pandas").DataFrame(BOUNDS, columns=["q0.05", "q0.95"])
     expected = score("pinball", y, BOUNDS, ENDS)
     assert score("pinball", y, frame.iloc[:, ::-1], ENDS) == expected
+    bounds = frame.set_axis(["Lower", "Upper"], axis=1).iloc[:, ::-1]
+    assert score("pinball", y, bounds, ENDS) == expected
     with pytest.raises(ValueError, match="Give both the same levels"):
         score("pinball", y, frame, (0.1, 0.9))
     columns = from_predictions(y, {"m": frame}, quantiles=ENDS)["m"].to_frame().columns
