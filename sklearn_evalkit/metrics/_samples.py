@@ -88,7 +88,10 @@ class Segments:
         self, positive: np.ndarray, scores: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The sample, positives and negatives of each distinct score, ascending."""
-        order = np.lexsort((scores, self._sample_of_row))
+        # Several times faster than lexsort, since small integers get a radix sort.
+        order = np.argsort(scores)
+        samples = self._sample_of_row.astype(np.min_scalar_type(self.size))
+        order = order[np.argsort(samples[order], kind="stable")]
         weights = 1.0 if self.weights is None else self.weights[order]
         new_tie = _starts_of_ties(scores[order])
         new_tie[self.offsets[:-1]] = True

@@ -5,11 +5,12 @@ import warnings
 import numpy as np
 import pytest
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.linear_model import Lasso, LogisticRegression, RidgeClassifier
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from sklearn_evalkit import evaluate
 from sklearn_evalkit._fit.shortcuts import agree
 from sklearn_evalkit._fit.shortcuts._lbfgs import minimize
 
@@ -92,3 +93,16 @@ def test_only_a_deprecation_leaves_the_shortcut_on(category, monkeypatch):
     with pytest.warns(category, match="from the fit"):
         (record,) = together([RidgeClassifier()], X, LABELS)
     assert record.n_fits == (3 if category is UserWarning else 1)
+
+
+def test_wide_data_keeps_its_shortcut_when_training_rows_are_predicted():
+    features = np.random.default_rng(0).normal(size=(60, 3000))
+    fast, real = (
+        evaluate({"m": Ridge()}, features, VALUES, cv=5, shortcuts=flag)
+        for flag in (True, False)
+    )
+    assert fast["m"].n_fits == 1
+    np.testing.assert_allclose(
+        fast["m"].training_sample.responses["predict"],
+        real["m"].training_sample.responses["predict"],
+    )

@@ -155,3 +155,12 @@ def test_none_among_numbers_is_imputed_from_each_training_set(strategy):
     features[::5, 0] = None
     model = make_pipeline(SimpleImputer(strategy=strategy), LogisticRegression())
     assert check(model, features, y, FOLDS) == 1
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_many_rows_are_summed_in_chunks(n_classes):
+    rng = np.random.default_rng(0)
+    features = rng.normal(3, 2, size=(20_000, 4))
+    y = np.digitize(features[:, 0] + rng.normal(size=20_000), [2, 4][: n_classes - 1])
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    assert check(model, features, y, make_pairs("kfold", 20_000, rng, 5)) == 1

@@ -55,9 +55,7 @@ def dual_ridge(model: Any, problem: Problem, targets: np.ndarray) -> Answers:
 
 
 def _check_plan(problem: Problem) -> None:
-    plan = problem.plan
-    trains = () if plan.complementary else map(plan.train, range(len(plan)))
-    if any(np.bincount(train).max() > 1 for train in trains):
+    if problem.repeats_rows:
         raise Declined("a training set has repeated rows")
     n_samples, n_features = problem.X.shape
     train = problem.plan.train_sizes.astype(np.float64)

@@ -38,7 +38,7 @@ def least_squares(model: Any, problem: Problem) -> Answers:
 
     n_samples, n_features = problem.X.shape
     is_wide = hasattr(model, "alpha") and n_features > n_samples
-    if is_wide and problem.plan.complementary and not problem.standardized:
+    if is_wide and not (problem.standardized or problem.repeats_rows):
         answers = dual_ridge(model, problem, targets)
     else:
         answers = _primal(model, problem, targets)

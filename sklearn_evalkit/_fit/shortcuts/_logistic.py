@@ -15,10 +15,10 @@ from sklearn.utils.class_weight import compute_class_weight
 from ._answers import TOLERANCE, Answers
 from ._lbfgs import minimize
 from ._parameters import identity
-from ._problem import BLOCK_SIZE, Block, Declined, Problem
+from ._problem import BLOCK_SIZE, Block, Declined, Problem, row_chunks
 from ._table import Table
 
-_STRAYS = "the solver's path is too long or too sensitive to rounding to follow"
+_SENSITIVE = "the solver's path is too long or too sensitive to rounding to follow"
 _UNUSUAL = "a training set lacks a category, or has a nearly constant column"
 
 # With more iterations than this, hardly any path is stable under the noise.
@@ -70,7 +70,7 @@ def _check_worth(model: Any, Cs: list[float], table: Table, problem: Problem) ->
     loss = _Loss(model, np.array([min(Cs)], dtype=float), table, block)
     fits = np.flatnonzero(loss.accurate)
     if len(fits) and np.isnan(loss.solve(fits)[0]).all():
-        raise Declined(_STRAYS)
+        raise Declined(_SENSITIVE)
 
 
 def _answer(
@@ -83,9 +83,9 @@ def _answer(
         coef, iterations = loss.solve(np.flatnonzero(loss.accurate))
         is_short = (iterations <= _SHORT_PATH) & (model.tol >= _LOOSE_TOL)
         is_short &= loss.maps.largest[loss.split] < _SMALL_COLUMNS
-        shaken = coef
+        perturbed = coef
         if len(to_check := np.flatnonzero(~is_short & ~np.isnan(coef[:, 0, 0]))):
-            shaken = np.where(
+            perturbed = np.where(
                 is_short[:, None, None], coef, loss.solve(to_check, True)[0]
             )
         for index, each in enumerate(answers):
@@ -93,13 +93,13 @@ def _answer(
             scores = loss.scores(coef[fits])
             error = np.where(np.isnan(coef[fits, 0, 0]), np.inf, _SHORT_ERROR)
             if len(to_check):
-                gaps = np.abs(loss.scores(shaken[fits]) - scores)
+                gaps = np.abs(loss.scores(perturbed[fits]) - scores)
                 gaps = gaps.max(axis=0) / (1 + np.abs(scores.max(axis=0)))
                 owners = block.spread(np.arange(block.n_splits))
                 np.maximum.at(error, owners, _CAUTION * gaps)
             each.require_classes(block, every=True)
             each.require(block.splits, loss.maps.accurate, _UNUSUAL)
-            each.require(block.splits, error < TOLERANCE, _STRAYS)
+            each.require(block.splits, error < TOLERANCE, _SENSITIVE)
             each.add_linear(block, scores, error)
             each.near_tie[block.splits] = error
         if block.splits.stop >= 5 and not any(
@@ -115,9 +115,12 @@ class _Loss:
     def __init__(self, model: Any, Cs: np.ndarray, table: Table, block: Block) -> None:
         problem = block.problem
         self.model, self.table, self.block = model, table, block
-        counts = problem.plan.train_counts(block.splits.start, block.splits.stop)
-        self.maps = table.maps(counts.astype(np.float64))
         used, weights = block.training
+        counts = weights
+        if not isinstance(used, slice):
+            counts = np.zeros((block.n_splits, len(problem.y)))
+            counts[:, used] = weights
+        self.maps = table.maps(counts)
         self.y, self.base = problem.y[used], table.base[used]
         if model.class_weight is not None:
             weights = weights * _class_weights(model.class_weight, block)[:, self.y]
@@ -169,35 +172,39 @@ class _Loss:
             part = slice(start, start + size)
             value[part], slopes[part] = self._log_loss(slopes[part], splits[part])
         gradient = self.table.from_base(slopes, self.maps, splits)
-        pull = coef[:, :, :-1] * self.penalty[fits, None, None]
-        gradient[:, :, :-1] += pull
+        shrinkage = coef[:, :, :-1] * self.penalty[fits, None, None]
+        gradient[:, :, :-1] += shrinkage
         if rng is not None:
             noise = _ROW_NOISE * rng.standard_normal(gradient.shape[1:])
             gradient += noise * self.maps.largest[splits, None, None]
             value += _ROW_NOISE * rng.standard_normal()
         gradient[:, :, -1] *= self.model.fit_intercept
-        value += np.einsum("fkp,fkp->f", pull, coef[:, :, :-1]) / 2
+        value += np.einsum("fkp,fkp->f", shrinkage, coef[:, :, :-1]) / 2
         return value, gradient.reshape(len(fits), -1)
 
     def _log_loss(
         self, coef: np.ndarray, splits: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The mean loss, and its gradient in the coefficients of `base`."""
-        weights = self.weights[splits]
-        odds = np.ascontiguousarray(coef.reshape(-1, coef.shape[2]) @ self.base.T)
-        if self.n_outputs == 1:
-            total = np.exp(odds, out=odds) + 1
-            odds *= weights
-            odds /= total
-        else:
-            by_class = odds.reshape(len(coef), self.n_outputs, -1)
-            own = slice(None), self.y, np.arange(len(self.y))
-            by_class -= by_class[own][:, None]
-            total = np.exp(by_class, out=by_class).sum(axis=1)
-            by_class[own] = 1 - total
-            by_class *= (weights / total)[:, None]
-        value = np.einsum("fn,fn->f", weights, np.log(total, out=total))
-        return value, (odds @ self.base).reshape(coef.shape)
+        slopes = coef.reshape(-1, coef.shape[2])
+        value, gradient = np.zeros(len(coef)), np.zeros(slopes.shape)
+        for rows, base in row_chunks(self.base, len(slopes)):
+            weights = self.weights[splits, rows]
+            odds = np.ascontiguousarray(slopes @ base.T)
+            if self.n_outputs == 1:
+                total = np.exp(odds, out=odds) + 1
+                odds *= weights
+                odds /= total
+            else:
+                by_class = odds.reshape(len(coef), self.n_outputs, -1)
+                own = slice(None), self.y[rows], np.arange(base.shape[0])
+                by_class -= by_class[own][:, None]
+                total = np.exp(by_class, out=by_class).sum(axis=1)
+                by_class[own] = 1 - total
+                by_class *= (weights / total)[:, None]
+            value += np.einsum("fn,fn->f", weights, np.log(total, out=total))
+            gradient += odds @ base
+        return value, gradient.reshape(coef.shape)
 
 
 def _class_weights(class_weight: Any, block: Block) -> np.ndarray:

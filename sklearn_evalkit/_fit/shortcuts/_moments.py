@@ -103,23 +103,21 @@ class Design:
         if self.problem.leaves_one_out:
             own = self.columns[block.left_out]
             return self._total - np.einsum("si,sj->sij", own, own), True
-        subtract = plan.complementary and 2 * block.train_sizes.min() > n_samples
-        dense = (
-            not subtract and len(plan) >= 32 and block.train_sizes[0] > n_samples / 2
-        )
+        is_large = 2 * block.train_sizes.min() > n_samples
         if n_samples * width**2 < BLOCK_SIZE // 2:
             products, places = self._products
             return block.sum(products).take(places, axis=1), False
+        unseen = block.unseen if is_large and not self.problem.repeats_rows else None
+        dense = not unseen and len(plan) >= 32 and block.train_sizes[0] > n_samples / 2
         if dense and len(plan) * width**2 < 32 * BLOCK_SIZE and width <= len(plan):
             sums, places = self._resampled_sums
             return sums[block.splits].take(places, axis=1), False
         gram = np.empty((block.n_splits, width, width))
-        for i, out in enumerate(gram, block.splits.start):
-            part = self.columns.take(
-                plan.test(i) if subtract else plan.train(i), axis=0
-            )
+        trains = map(plan.train, range(block.splits.start, block.splits.stop))
+        for rows, out in zip(unseen or trains, gram, strict=True):
+            part = self.columns.take(rows, axis=0)
             np.matmul(part.T, part, out=out)
-        return (self._total - gram if subtract else gram), subtract
+        return (self._total - gram if unseen else gram), bool(unseen)
 
     def _unpack(self, gram: np.ndarray, flat: np.ndarray, subtracted: bool) -> Moments:
         p = self.n_features

@@ -51,6 +51,13 @@ class Problem:
         return self.leaves_one_out and not self.all_rows
 
     @cached_property
+    def repeats_rows(self) -> bool:
+        """Whether some training set has a row more than once."""
+        plan = self.plan
+        trains = () if plan.complementary else map(plan.train, range(len(plan)))
+        return any(np.bincount(train).max() > 1 for train in trains)
+
+    @cached_property
     def offsets(self) -> np.ndarray:
         """Where each split's predictions start in the flat responses."""
         return self.plan.entry_offsets(self.all_rows)
@@ -118,6 +125,15 @@ class Block:
         return used, counts[:, used].astype(np.float64)
 
     @cached_property
+    def unseen(self) -> list[np.ndarray]:
+        """The rows that each split does not train on."""
+        plan, splits = self.problem.plan, range(self.splits.start, self.splits.stop)
+        if plan.complementary:
+            return [plan.test(split) for split in splits]
+        counts = plan.train_counts(splits.start, splits.stop)
+        return [np.flatnonzero(c == 0) for c in counts]
+
+    @cached_property
     def class_sizes(self) -> np.ndarray:
         """The size of each class in each training set."""
         return self.sum(self.problem.indicators)
@@ -164,6 +180,16 @@ class Block:
     @cached_property
     def _positions(self) -> np.ndarray:
         return self.spread(np.arange(self.n_splits) * len(self.problem.y)) + self.rows
+
+
+def row_chunks(X: Any, width: int) -> Iterator[tuple[slice, Any]]:
+    """Cut X's rows, so that work on `width` numbers a row stays in the cache."""
+    step = max(BLOCK_SIZE // (4 * width), 4096)
+    if sparse.issparse(X):  # whose slices are copies
+        yield slice(None), X
+        return
+    for rows in (slice(start, start + step) for start in range(0, len(X), step)):
+        yield rows, X[rows]
 
 
 def as_double(name: str, values: Any) -> Any:

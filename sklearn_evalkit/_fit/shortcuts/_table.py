@@ -28,7 +28,7 @@ from ._parameters import (
     one_of,
     steps_of,
 )
-from ._problem import Declined, as_features, typical_row
+from ._problem import Declined, as_features, row_chunks, typical_row
 
 _MAX_CELLS = 2**24
 _MAX_CATEGORIES = 500
@@ -124,8 +124,12 @@ class Table:
         width, gapped, origin = self.width, self.gapped, self.origin
         fills = [part.fill(counts) for part in self.parts if part.fill]
         fill = np.hstack([counts[:, :0], *fills]) - origin[gapped]
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        sums, squares = shares @ self.base, shares @ (self.base * self.base)
+        sums, squares = np.zeros((2, len(counts), self.base.shape[1]))
+        sizes = counts.sum(axis=1, keepdims=True)
+        for rows, base in row_chunks(self.base, self.base.shape[1]):
+            shares = counts[:, rows] / sizes
+            sums += shares @ base
+            squares += shares @ (base * base)
         mean, square = sums[:, :width], squares[:, :width]
         mean[:, gapped] += sums[:, width:-1] * fill
         square[:, gapped] += sums[:, width:-1] * fill**2
