@@ -49,6 +49,16 @@ class TargetKind:
         """The shape of one row's response to `predict`."""
         return self.y.shape[1:]
 
+    @property
+    def score_method(self) -> str:
+        """The metric of the `score` method of scikit-learn's models."""
+        return "r2"
+
+    @property
+    def model_classes(self) -> Any:
+        """The `classes_` of a classifier that was fitted on all of `y`, or None."""
+        return None
+
     def require_default_metric(self) -> str:
         """The default metric, or a refusal that asks for one."""
         if self.default_metric is None:
@@ -70,6 +80,18 @@ class TargetKind:
         if method == "predict" and values.size == len(values) * self.n_columns(method):
             return values.reshape(len(values), *self.prediction_shape)
         return values
+
+    def as_given(self, method: str, values: np.ndarray) -> np.ndarray:
+        """A stored response as the model gave it."""
+        return values.copy()
+
+    def as_scores(self, probabilities: np.ndarray) -> np.ndarray:
+        """Stored probabilities in the form of a stored decision function."""
+        return probabilities
+
+    def column_labels(self, n_columns: int) -> list[Any]:
+        """What each column of a response is for."""
+        return list(range(n_columns))
 
     def notes_on(self, responses: Responses) -> tuple[Note, ...]:
         """What every result should say of one model's responses."""
@@ -112,6 +134,23 @@ class Classes(TargetKind):
         if len(self.labels) == 2:
             return "error", "macro_f", "roc_auc", "brier"
         return "error", "macro_f", "log_loss"
+
+    @property
+    def score_method(self) -> str:
+        return "accuracy"
+
+    @property
+    def model_classes(self) -> np.ndarray:
+        return self.labels
+
+    def as_given(self, method: str, values: np.ndarray) -> np.ndarray:
+        return self.labels[values] if method == "predict" else values.copy()
+
+    def as_scores(self, probabilities: np.ndarray) -> np.ndarray:
+        return probabilities[:, 1] - 0.5 if len(self.labels) == 2 else probabilities
+
+    def column_labels(self, n_columns: int) -> list[Any]:
+        return list(self.labels)
 
     def n_columns(self, method: str) -> int:
         return 1 if method == "predict" else len(self.labels)
@@ -181,6 +220,14 @@ class SeveralLabels(TargetKind):
     def summary_metrics(self) -> tuple[str, ...]:
         return ("error",)
 
+    @property
+    def score_method(self) -> str:
+        return "accuracy"
+
+    @property
+    def model_classes(self) -> list[np.ndarray]:
+        return [np.unique(column) for column in self.y.T]
+
     def baseline(self, rows: np.ndarray, weights: np.ndarray | None) -> Responses:
         y, most_frequent = self.y[rows], []
         for column in y.T:
@@ -249,6 +296,9 @@ class Quantiles(Values):
                 f"each row, got {n_columns}. Give the level of each column."
             )
         return super().stored(method, values, model_classes)
+
+    def column_labels(self, n_columns: int) -> list[Any]:
+        return list(self.levels)
 
     def notes_on(self, responses: Responses) -> tuple[Note, ...]:
         predicted = responses.get("predict")

@@ -51,9 +51,7 @@ def stored_response(model: Any, method: str, X: Any, data: Dataset) -> np.ndarra
     """``model.method(X)``, in the form in which the kind of target stores it."""
     if method == "decision_function" and not hasattr(model, method):
         # A search may settle on a model that ranks by probabilities alone.
-        values = stored_response(model, "predict_proba", X, data)
-        is_binary = data.classes is not None and len(data.classes) == 2
-        return values[:, 1] - 0.5 if is_binary else values
+        return data.kind.as_scores(stored_response(model, "predict_proba", X, data))
     values = getattr(model, method)(X)
     if method != "predict" and isinstance(values, list) and data.y.ndim == 2:
         values = _positive_columns(values, model.classes_)

@@ -17,8 +17,7 @@ RESPONSES = ("predict", "predict_proba", "decision_function")
 class PredictionBatch:
     """Responses for `rows`, in segments that are scored apart.
 
-    A classifier's "predict" holds codes, and its other responses have a column for
-    every class of the data set. A binary decision function has one dimension.
+    They are in the form in which the kind of target stores them.
     """
 
     rows: np.ndarray
@@ -60,10 +59,8 @@ class Replay(BaseEstimator):
         self.X = X
         self.responses = responses
         self.asked_: list[str] = []
-        if data.classes is not None:
-            self.classes_: Any = data.classes
-        elif data.is_classifier:
-            self.classes_ = [np.unique(column) for column in data.y.T]
+        if (classes := data.kind.model_classes) is not None:
+            self.classes_ = classes
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -87,10 +84,7 @@ class Replay(BaseEstimator):
             if X is not self.X:
                 raise NeedsLiveModel
             self.asked_.append(name)
-            values = self.responses[name]
-            if name == "predict" and self.data.classes is not None:
-                return self.data.classes[values]
-            return values.copy()
+            return self.data.kind.as_given(name, self.responses[name])
 
         respond.__name__ = name  # scikit-learn dispatches on it
         return respond

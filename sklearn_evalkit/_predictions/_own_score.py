@@ -49,7 +49,7 @@ def own_score(estimator: Any, X: Any, y: Any, **params: Any) -> float:
 def meaning_of_score(estimator: Any) -> Any:
     """The scoring that equals ``estimator.score``, by name where that is certain."""
     if isinstance(estimator, Replay):
-        return "accuracy" if estimator.data.is_classifier else "r2"
+        return estimator.data.kind.score_method
     if not hasattr(estimator, "score"):
         raise ValueError(
             f"{kind_of(estimator)} has no score method. Name a metric with scoring=."

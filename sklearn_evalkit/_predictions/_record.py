@@ -144,21 +144,16 @@ class PredictionRecord:
         blocks = {"y_true": data.y[predictions.rows]}
         titles = dict(zip(RESPONSES, ["y_pred", "proba", "decision"], strict=True))
         blocks |= {
-            titles[name]: values for name, values in predictions.responses.items()
+            titles[name]: data.kind.as_given(name, values)
+            for name, values in predictions.responses.items()
         }
-        if data.classes is not None and "y_pred" in blocks:
-            blocks["y_pred"] = data.classes[blocks["y_pred"]]
         if data.y.ndim == 2 and not (data.y == 1).any():
             blocks.pop("proba", None)
         for title, values in blocks.items():
             if values.ndim == 1:
                 columns[title] = values
                 continue
-            labels: Any = range(values.shape[1])
-            if data.classes is not None and len(data.classes) == len(labels):
-                labels = data.classes
-            elif data.quantiles is not None:
-                labels = data.quantiles
+            labels = data.kind.column_labels(values.shape[1])
             columns |= {f"{title}_{k}": values[:, i] for i, k in enumerate(labels)}
         return pandas.DataFrame(columns)[~self.failed[split]].reset_index(drop=True)
 

@@ -146,7 +146,8 @@ def _with_noise(
     responses = {}
     for name, values in right.responses.items():
         if name == "predict" and not data.is_classifier:
-            values = (values + 9 * data.targets[right.rows].reshape(values.shape)) / 10
+            # Transposed, so that several quantiles share their row's one target.
+            values = (values.T + 9 * data.targets[right.rows].T).T / 10
         mix = weights.reshape(-1, *[1] * (values.ndim - 1))
         if name == "predict" and data.is_classifier:
             responses[name] = np.where(mix < 0.5, values[entries], values[others])

@@ -261,6 +261,18 @@ def test_several_columns_without_levels_work_with_ones_own_scorer():
     assert bounds.score(own) == score("coverage", y, BOUNDS, ENDS)
 
 
+def test_ones_own_function_is_told_the_levels(ranges):
+    def outer_loss(true, predicted, quantiles):
+        return mean_pinball_loss(true, predicted[:, 0], alpha=quantiles[0])
+
+    own = make_scorer(outer_loss, greater_is_better=False)
+    tested = ranges["right"].predictions()
+    expected = mean_pinball_loss(
+        y[tested.rows], tested.responses["predict"][:, 0], alpha=0.05
+    )
+    assert ranges.estimate(own, model="right").estimate == approx(expected)
+
+
 def test_crossed_quantiles_are_scored_as_given_and_counted():
     crossed = np.where(np.arange(200)[:, None] < 7, BOUNDS[:, ::-1], BOUNDS)
     found = from_predictions(y, {"m": crossed}, quantiles=ENDS).estimate("width")
