@@ -168,10 +168,10 @@ def compare_search(
         alpha,
         control_is_chosen=test.is_default and control == "best",
     )
-    means = (
-        own[search.has_scores] for own in (result.mean_scores, search.searched_scores)
+    is_as_searched = np.isclose(
+        result.mean_scores, search.searched_scores, rtol=1e-3, atol=0
     )
-    if records and not (on_refits or np.allclose(*means, rtol=1e-3, atol=0)):
+    if records and not (on_refits or is_as_searched[search.has_scores].all()):
         found.append(notes.scores_are_pooled(search.metric.name))
     on_tests = list(result.notes)
     if can_refit and len(records) < n_scored:
