@@ -113,6 +113,8 @@ NULLS = {
 def chance(*, null, n_datasets, seed):
     def trial(rng):
         X, y, options = NULLS[null](rng)
+        if "sample_weight" in options:  # no shortcut applies, so two folds save time
+            options["cv"] = "1x2"
         model = LinearRegression() if y.dtype == float else GaussianNB()
         test = partial(ek.chance_test, model, X, y, n_permutations=19, **options)
         yield "chance", "auto", lambda: rejects(test(random_state=rng).pvalue)
