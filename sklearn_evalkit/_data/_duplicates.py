@@ -36,9 +36,10 @@ def group_duplicates(data: Dataset) -> Dataset:
 
 def _may_have_duplicates(X: Any) -> bool:
     """Rule out most data sets quickly, by a weighted sum of some numeric columns."""
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     if sparse.issparse(X):
         sums = np.asarray(X @ np.sqrt(np.arange(1, X.shape[1] + 1))).ravel()
-    elif len(shape := getattr(X, "shape", ())) == 2 and shape[1]:
+    elif len(shape) == 2 and shape[1]:
         step = max(shape[1] // 16, 1)
         table = X.iloc if is_pandas(X) else np.asarray(X)
         columns = np.asarray(table[:, ::step])

@@ -91,7 +91,7 @@ class Shuffler:
     def _match_groups(self, weights: np.ndarray | None) -> None:
         """Make strata of the groups that have a similar size and mean weight."""
         sizes = np.bincount(self.unit_of_row)
-        traits = {"size": sizes}
+        traits: dict[str, np.ndarray] = {"size": sizes}
         if weights is not None:
             traits["weight"] = np.bincount(self.unit_of_row, weights) / sizes
         for fewest in _GROUPS_PER_STRATUM:

@@ -166,7 +166,7 @@ def _share_with_group_in_training(plan: Plan, data: Dataset) -> float:
         if len(test) < data.n_samples:  # not a fit on all rows, as Bootstrap632 adds
             trained = np.zeros(data.units.count, dtype=bool)
             trained[groups[train]] = True
-            n_leaked += np.count_nonzero(trained[groups[test]])
+            n_leaked += int(trained[groups[test]].sum())
     return n_leaked / len(plan.test_rows)
 
 
