@@ -1,6 +1,5 @@
-"""The tests that read the predictions on a single holdout, and the choice of one."""
+"""The tests that read the predictions on a single holdout."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,42 +7,24 @@ import numpy as np
 from .. import stats
 from .._predictions import Metric, PredictionBatch
 from .._splits import Dataset, Plan
-from .._uncertainty import HeldOutScore, independent_units, is_cheap
+from .._uncertainty import HeldOutScore, independent_units, is_smooth
 from ..stats._test_result import HypothesisTestResult
 from ._scores import Pair
 
 _FEWEST_UNITS = 3
-_FEW_GROUPS = 20
-_MANY_ROWS = 5000
 
 
-def default_test(pair: Pair) -> str | None:
-    """The name of the soundest test on one test set; None leaves it to the design."""
+def needs_bootstrap(pair: Pair) -> bool:
+    """Whether the default resamples a test set, since the jackknife may fail on it."""
     metric, plan = pair.metric, pair.plan
     is_test_set = plan.is_holdout and len(plan) == 1
     if not (is_test_set and pair.has_predictions and metric.responses):
-        return None
-    if pair.looks_like_a_series:
-        return None
-    if _passes(check_mcnemar, metric, plan):
-        return "mcnemar"
-    rows, grouped = plan.test_rows, _has_groups(metric.data)
-    weights = None if metric.weights is None else metric.weights[rows]
-    sizes = np.bincount(metric.data.units.of_row[rows], weights)
-    if independent_units(plan, metric.data).too_few(sizes):
-        return None
-    is_auc = _passes(check_delong, metric, plan)
-    if is_auc and not grouped:
-        return "delong"
-    # Resampling so many rows takes minutes, and the jackknife then agrees with it.
-    is_merged = metric.pointwise or metric.reads_labels
-    if len(rows) > _MANY_ROWS and is_cheap(metric) and not (is_merged or is_auc):
-        return None
-    effective = pair.resamples.df + 1
-    # Obuchowski's test counts the groups, however few of them hold the rows.
-    if is_auc and effective >= min(_FEW_GROUPS, np.count_nonzero(sizes) / 2):
-        return "delong"
-    return "bootstrap" if effective >= _FEWEST_UNITS else None
+        return False
+    if is_smooth(metric) and all(side.contributions for side in (pair.a, pair.b)):
+        return False
+    if pair.looks_like_a_series or pair.a.too_few_rows or pair.b.too_few_rows:
+        return False
+    return independent_units(plan, metric.data).effective_size(metric) >= _FEWEST_UNITS
 
 
 def bootstrap(pair: Pair, **options: Any) -> HypothesisTestResult:
@@ -74,14 +55,6 @@ def delong(pair: Pair, **options: Any) -> HypothesisTestResult:
     return stats.delong_test(
         data.targets[rows], scores[0], scores[1], groups=groups, **options
     )
-
-
-def _passes(check: Callable[[Metric, Plan], None], metric: Metric, plan: Plan) -> bool:
-    try:
-        check(metric, plan)
-    except ValueError:
-        return False
-    return True
 
 
 def _tested(side: HeldOutScore) -> PredictionBatch:

@@ -6,20 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import stats
-from .._uncertainty import Estimate, Given, Transform, is_cheap, is_much_narrower
+from .._notes.intervals import rows_are_a_series
+from .._uncertainty import Estimate, Given, is_cheap, is_much_narrower
 from .._utils._result import ConfidenceInterval
 from .._utils._warnings import capture_warnings
 from ..stats._samples import mean_difference, spread, standardize
 from ..stats._test_result import HypothesisTestResult, location_test
 from ..stats._two_models._correlated_t import CorrelatedTResult, student_posterior
-from ._holdout import default_test
+from ._holdout import needs_bootstrap
 from ._methods import METHODS, Method
 from ._scores import Pair
-
-_NOT_INDEPENDENT = (
-    'method="{}" takes the rows to be independent, but they follow the training rows '
-    'and neighbouring errors are alike, as in a time series. Use method="auto".'
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,8 +40,8 @@ class Outcome:
 def run_test(method: Method, pair: Pair, alternative: str, level: float) -> Outcome:
     """Apply the method, with an interval at the confidence `level`."""
     _require_enough_splits(method, pair)
-    if method.name == "auto":
-        method = METHODS[default_test(pair) or "auto"]
+    if method.name == "auto" and needs_bootstrap(pair):
+        method = METHODS["bootstrap"]
     if method.is_default:
         found = pair.inference
         test = _default_test(found, pair, alternative, level)
@@ -55,7 +51,7 @@ def run_test(method: Method, pair: Pair, alternative: str, level: float) -> Outc
         if method.is_in_time and test.details["standard_error"]:
             found, test = found.cautioning(*test.notes), replace(test, notes=())
         elif method.on_one_holdout and pair.looks_like_a_series:
-            found = found.cautioning(_NOT_INDEPENDENT.format(method.name))
+            found = found.noting(rows_are_a_series(method.name))
     interval = test.confidence_interval
     if interval is not None:
         low, high = np.clip(interval, *found.bounds).tolist()
@@ -154,12 +150,15 @@ def _default_test(
                 alternative=alternative,
                 confidence_level=level,
             )
-    if found.floors or found.transform != Transform():
-        interval, pvalue = (
-            found.interval(level, alternative),
-            found.pvalue(0, alternative),
+    if found.standard_error > 0 or found.floors:
+        # The interval need not be the t's, and the p-value is read from it.
+        test = replace(
+            test,
+            statistic=test.statistic if math.isfinite(test.statistic) else math.nan,
+            pvalue=found.pvalue(0, alternative),
+            confidence_interval=found.interval(level, alternative),
+            notes=(),
         )
-        test = replace(test, confidence_interval=interval, pvalue=pvalue)
     return replace(
         test,
         alternative=alternative,

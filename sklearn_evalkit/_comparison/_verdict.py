@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._notes import Note, as_note, as_warning
+from .._notes import Note, as_note
 from .._notes import comparing as say
 from .._predictions import Metric, notes_on
-from .._uncertainty import HeldOutScore, small_class_cautions
+from .._uncertainty import HeldOutScore, small_class_notes
 from .._utils._result import format_count
 from ._methods import Method
 from ._outcome import (
@@ -105,7 +105,7 @@ def compare_pair(
 def method_notes(method: Method, metric: Metric) -> list[Note]:
     """What to warn of, whatever the scores: the method, or a class of a few rows."""
     notes = [say.uncorrected_test(method.name)] if method.uncorrected else []
-    return [*notes, *map(as_warning, small_class_cautions(metric))]
+    return notes if method.is_default else notes + small_class_notes(metric)
 
 
 def shared_notes(method: Method, models: Sequence[HeldOutScore]) -> list[Note]:

@@ -129,6 +129,12 @@ class Metric:
         return self.formula is not None and self.formula.reads_quantiles
 
     @property
+    def counts_events(self) -> bool:
+        """Whether each row has one of a few outcomes, such as a hit or a miss."""
+        is_declared = self.formula is not None and self.formula.counts_events
+        return is_declared or (self.reads_labels and self.data.is_classifier)
+
+    @property
     def is_proportion(self) -> bool:
         """Whether the metric is, up to its sign, a share of its `trials`."""
         return self.formula is not None and self.formula.is_proportion

@@ -16,10 +16,11 @@ from ._averaging import (
     with_estimand,
 )
 from ._contributions import Contributions
+from ._difference import subtract
 from ._estimate import Estimate, no_interval
 from ._estimators import HeldOutScore, infer, infer_contributions
 from ._fold_scores import from_split_scores
-from ._jackknife import is_cheap
+from ._jackknife import is_cheap, is_smooth
 from ._paired_bootstrap import PairedResamples
 from ._pooling import has_groups, must_pool, pools_ranks, should_pool
 from ._published import (
@@ -31,7 +32,7 @@ from ._published import (
     wald,
 )
 from ._resampler import Resamples
-from ._small_samples import allow_for_few_errors, small_class_cautions
+from ._small_samples import allow_for_few_errors, small_class_notes
 from ._test_set import on_test_set
 from ._transforms import Given, Transform
 from ._units import independent_units
@@ -56,6 +57,7 @@ __all__ = [
     "infer_contributions",
     "is_cheap",
     "is_much_narrower",
+    "is_smooth",
     "mean_score",
     "must_pool",
     "nested_cv",
@@ -63,7 +65,8 @@ __all__ = [
     "on_test_set",
     "pools_ranks",
     "should_pool",
-    "small_class_cautions",
+    "small_class_notes",
+    "subtract",
     "undefined_notes",
     "unscorable",
     "wald",

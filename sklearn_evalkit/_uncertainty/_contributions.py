@@ -1,6 +1,7 @@
 """What a variance estimator reads: each held-out prediction's part in an estimate."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Contributions:
     labels: tuple[np.ndarray, ...] = ()
     splits_merged: bool = False
     is_nonsmooth: bool = False
+    bias: float = 0.0
 
     @classmethod
     def of(cls, average: Average) -> "Contributions":
@@ -72,6 +74,7 @@ class Contributions:
             labels=(found.predictions.responses["predict"],) if reads_classes else (),
             splits_merged=found.splits_merged,
             is_nonsmooth=found.is_nonsmooth,
+            bias=found.bias,
         )
 
     @classmethod
@@ -139,6 +142,12 @@ class Contributions:
         if np.ptp(self.values) <= _ROUNDING * np.abs(self.values).max():
             return np.zeros(len(self.values))
         return self.weights * (self.values - self.weights @ self.values)
+
+    @cached_property
+    def unit_totals(self) -> np.ndarray:
+        """The sum of the deviations of each unit that counts."""
+        counts = np.bincount(self.units, self.weights) > 0
+        return np.bincount(self.units, self.deviations)[counts]
 
     def by_unit_and_split(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The deviations summed for each unit in each split, with these two."""

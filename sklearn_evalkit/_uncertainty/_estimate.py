@@ -23,12 +23,14 @@ class Estimate:
     """An estimate with its uncertainty. Intervals and p-values are both made from it.
 
     Without a `method` there is neither, and a note says why. `df` is None for a normal
-    statistic. Each interval takes in those of `floors`.
+    statistic. Each interval is widened to include those of `floors`, and the same
+    interval around the estimate less its `bias`.
     """
 
     estimate: float = math.nan
     standard_error: float = math.nan
     df: float | None = None
+    bias: float = 0.0
     transform: Transform = field(default_factory=Transform)
     bounds: Bounds = UNBOUNDED
     floors: tuple["Estimate", ...] = ()
@@ -61,9 +63,13 @@ class Estimate:
         """The smallest alpha at which the interval leaves out `null`; NaN if none."""
         if self.method is None:
             return math.nan
-        if self.standard_error == 0 and not self.floors:
+        if (
+            self.standard_error == 0
+            and type(self.transform) is Transform
+            and not self.floors
+        ):
             return 1.0
-        if type(self.transform) is Transform and not self.floors:
+        if type(self.transform) is Transform and not (self.floors or self.bias):
             statistic = (self.estimate - null) / self.standard_error
             return symmetric_pvalue(statistic, self.df, alternative)
 
@@ -88,9 +94,14 @@ class Estimate:
         name, plain = self.method, replace(self, floors=())
         for floor in self.floors:
             wider = plain.widened_to(floor)
-            if wider._ends(level) != plain._ends(level):
+            if floor.method != self.method and wider._ends(level) != plain._ends(level):
                 name, plain = f"{name} widened to {floor.method}", wider
         return name
+
+    def margins(self, level: float) -> tuple[float, float]:
+        """How far the interval reaches below the estimate, and above it."""
+        low, high = self._ends(level)
+        return max(self.estimate - low, 0), max(high - self.estimate, 0)
 
     def widened_to(self, floor: "Estimate") -> "Estimate":
         return replace(self, floors=(*self.floors, floor))
@@ -102,12 +113,12 @@ class Estimate:
         return self.noting(*map(as_warning, cautions))
 
     def _ends(self, level: float) -> ConfidenceInterval:
-        ends = [
-            clip(end, self.bounds) + 0.0
-            for found in (self, *self.floors)
-            for end in found.transform.ends(found, level)
-        ]
-        return ConfidenceInterval(min(ends), max(ends))
+        ends = []
+        for found in (self, *self.floors):
+            low, high = found.transform.ends(found, level)
+            ends += [low - max(found.bias, 0), high - min(found.bias, 0)]
+        low, high = clip(min(ends), self.bounds), clip(max(ends), self.bounds)
+        return ConfidenceInterval(low + 0.0, high + 0.0)
 
 
 def no_interval(reason: str, estimate: float = math.nan) -> Estimate:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .._notes import Note
 from .._notes.estimating import leave_one_out_of_a_tree, mean_over_splits_is_biased
 from .._predictions import Metric, PredictionRecord
 from .._splits import FORWARD
@@ -16,9 +17,15 @@ from ._blocks import (
     shows_dependence,
 )
 from ._contributions import Contributions
+from ._difference import paired_difference
 from ._estimate import Estimate, no_interval
 from ._fold_scores import NO_DESIGN, TOO_FEW_SPLITS, from_split_scores
-from ._small_samples import allow_for_few_errors, fewest_of_a_class, lone_tree_cautions
+from ._small_samples import (
+    allow_for_few_errors,
+    fewest_of_a_class,
+    step_of_one_row,
+    too_few_rows,
+)
 from ._test_set import on_test_set
 from ._units import independent_units
 from ._width import estimate_of_width
@@ -66,7 +73,8 @@ class HeldOutScore(Average):
     def contributions(self) -> Contributions | None:
         """None where only the scores of whole splits can be had."""
         metric = self.metric
-        has_parts = bool(metric.responses) and fewest_of_a_class(metric)[1] >= 2
+        has_classes = len(self.record.plan) == 1 or fewest_of_a_class(metric)[1] >= 2
+        has_parts = bool(metric.responses) and has_classes
         if not (has_parts or self.record.plan.design.ordered):
             return None
         parts = replace(Contributions.of(_thinned(self._distinct)), estimate=self.value)
@@ -90,12 +98,13 @@ class HeldOutScore(Average):
                 reason = f"{metric.name} needs the fitted model, and has one value."
                 return no_interval(reason, self.value)
             return on_test_set(record, metric, self.value, seed)
+        if self.too_few_rows is not None:
+            return Estimate(estimate=self.value, notes=(self.too_few_rows,))
         scores = self._distinct.split_scores
         found = self._infer(
             self.contributions, lambda: scores, self.value, metric.bounds
         )
         found = allow_for_few_errors(found, metric, record.held_out())
-        found = found.cautioning(*lone_tree_cautions(record))
         return self._with_pooling_caution(found, self.gap_from_pooling())
 
     def minus(self, other: "HeldOutScore") -> Estimate:
@@ -127,8 +136,11 @@ class HeldOutScore(Average):
 
         gap = float(metric.distance(self.value) - metric.distance(other.value))
         width = metric.bounds[1] - metric.bounds[0]
+        if (note := self.too_few_rows or other.too_few_rows) is not None:
+            return Estimate(estimate=gap, notes=(note,))
         found = self._infer(parts, differences, gap, (-width, width))
-        found = found.cautioning(*lone_tree_cautions(self.record, other.record))
+        if a is not None and b is not None and parts and not parts.is_nonsmooth:
+            found = paired_difference(found, a, b, max(self._step, other._step))
         bias = self.gap_from_pooling() - other.gap_from_pooling()
         return self._with_pooling_caution(found, bias)
 
@@ -147,6 +159,15 @@ class HeldOutScore(Average):
             parts = None if parts is None or theirs is None else parts - theirs
         records = [side._over_time.record for side in (self, other) if side is not None]
         return shows_dependence(parts) or errors_show_dependence(records)
+
+    @cached_property
+    def too_few_rows(self) -> Note | None:
+        """Why the predictions allow no interval of this metric, if they do not."""
+        return too_few_rows(self.metric, self.record.held_out())
+
+    @cached_property
+    def _step(self) -> float:
+        return step_of_one_row(self.metric, self.record.held_out())
 
     @cached_property
     def _over_time(self) -> "HeldOutScore":

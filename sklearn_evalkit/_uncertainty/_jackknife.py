@@ -8,10 +8,12 @@ import numpy as np
 from .._predictions import Metric, PredictionBatch, PredictionRecord
 from .._utils._warnings import capture_warnings
 from ._reweighting import score_counts
+from ._small_samples import fewest_of_a_class
 
 # A metric without a formula is called once for each unit or block, in each repeat.
 _MOST_CALLS = 600
-_MOST_CLASSES = 10
+_MOST_CLASSES = 14
+_MOST_RESCORED_ROWS = 20_000
 _MOST_UNITS, _N_BLOCKS = 200, 100
 
 
@@ -21,6 +23,7 @@ class Influence(NamedTuple):
     `units` is set where rows were left out in blocks, which are then the units. If
     `splits_merged`, a unit was left out of all its splits at once. `is_nonsmooth` marks
     a metric that single rows hardly move, such as a median, whose variance this misses.
+    `bias` is the jackknife's estimate of the score's bias, on one test set.
     """
 
     predictions: PredictionBatch
@@ -29,6 +32,7 @@ class Influence(NamedTuple):
     units: np.ndarray | None = None
     splits_merged: bool = False
     is_nonsmooth: bool = False
+    bias: float = 0.0
 
 
 def influence_on(record: PredictionRecord, metric: Metric) -> Influence:
@@ -47,13 +51,14 @@ def influence_on(record: PredictionRecord, metric: Metric) -> Influence:
 
     # What a metric says of a sample with a row left out tells nothing of the data.
     with capture_warnings():
-        parts = []
-        for sample in samples:
-            values = pseudo_values_of_rows(metric, predictions.take(sample))
-            if values is None:
-                return _by_block(metric, predictions, splits, samples)
-            parts.append(values)
-    return Influence(predictions, splits, np.concatenate(parts))
+        if len(plan) == 1:
+            return _on_test_set(metric, predictions, splits)
+        return _by_row(metric, predictions, splits, samples)
+
+
+def is_smooth(metric: Metric) -> bool:
+    """Whether the jackknife surely holds. An unknown function may be a median."""
+    return metric.formula is not None or metric.counts_events
 
 
 def is_cheap(metric: Metric) -> bool:
@@ -97,6 +102,46 @@ def pseudo_values_of_rows(metric: Metric, sample: PredictionBatch) -> np.ndarray
     return _pseudo_values(without, _weights(metric, sample))
 
 
+def _on_test_set(
+    metric: Metric, predictions: PredictionBatch, splits: np.ndarray
+) -> Influence:
+    if metric.formula is not None and metric.formula.has_plain_error:
+        return _by_row(metric, predictions, splits, [slice(0, len(splits))])
+    data, rows = metric.data, predictions.rows
+    # A group that holds much of a class moves the score by more than its rows do.
+    n_groups = np.count_nonzero(np.bincount(data.units.of_row[rows]))
+    is_quick = metric.counts_events or len(rows) <= _MOST_RESCORED_ROWS
+    has_few = min(n_groups, fewest_of_a_class(metric)[1]) <= _MOST_UNITS
+    if metric.reads_labels and (metric.is_proportion or metric.pos_label is None):
+        # These have a value though a class is missing, or leaves with its only group.
+        metric = replace(metric, needs_every_class=False)
+    leave_out = _by_block if n_groups < len(rows) and is_quick and has_few else _by_row
+    found = leave_out(metric, predictions, splits, [slice(0, len(rows))])
+    if not (data.is_classifier and is_smooth(metric)) or metric.grows_with_rows:
+        return found
+    # A mean over rare classes is biased by as much as its standard error.
+    n_left_out = len(np.unique(rows if found.units is None else found.units))
+    mean = np.average(found.values, weights=_weights(metric, predictions))
+    shift = float(mean - metric.score(predictions)[0])
+    return found._replace(bias=(n_left_out - 1) * shift if abs(shift) > 1e-14 else 0.0)
+
+
+def _by_row(
+    metric: Metric,
+    predictions: PredictionBatch,
+    splits: np.ndarray,
+    samples: list[slice],
+) -> Influence:
+    """Leave out single rows, or blocks if that takes too many calls of a scorer."""
+    parts = []
+    for sample in samples:
+        values = pseudo_values_of_rows(metric, predictions.take(sample))
+        if values is None:
+            return _by_block(metric, predictions, splits, samples)
+        parts.append(values)
+    return Influence(predictions, splits, np.concatenate(parts))
+
+
 def _by_block(
     metric: Metric,
     predictions: PredictionBatch,
@@ -117,7 +162,7 @@ def _by_block(
         np.concatenate(parts),
         units=blocks[predictions.rows],
         splits_merged=n_kept == 1,
-        is_nonsmooth=n_distinct <= 4,
+        is_nonsmooth=n_distinct <= 4 and not is_smooth(metric),
     )
 
 

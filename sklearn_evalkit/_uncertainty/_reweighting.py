@@ -37,8 +37,8 @@ def score_counts(
         return _auc_within_segments(metric, predictions, counts, columns, weights)
     samples = _UnitReweightings(counts, columns, weights)
     scores = metric.score_samples(predictions, samples)
-    if metric.is_predictive_value:
-        # With no row predicted to be of the class it is undefined, and not zero.
+    if metric.is_proportion:
+        # A share of no rows is undefined, and not zero.
         scores[samples.sum(metric.trials(predictions)) == 0] = np.nan
     return scores
 

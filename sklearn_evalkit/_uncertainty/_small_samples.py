@@ -1,4 +1,4 @@
-"""Keeping an interval honest when it rests on a handful of errors.
+"""Intervals that rest on a handful of errors.
 
 A standard error measured on few errors is smallest just when the sample was luckiest,
 and is zero when there was no error at all. Wilson's interval for a rate, and a t on the
@@ -10,14 +10,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from .._predictions import Metric, PredictionBatch, PredictionRecord
-from .._utils._estimators import last_step
-from .._utils._result import format_count
-from ..stats._interval_result import DEGENERATE, clip
+from .._notes import Note
+from .._notes import intervals as notes
+from .._predictions import Metric, PredictionBatch
+from .._utils._warnings import capture_warnings
+from ..stats._interval_result import clip
 from ._estimate import Estimate
-from ._transforms import Log, Scheffe, Wilson
+from ._reweighting import score_counts
+from ._transforms import Counts, Log, Scheffe, Transform, Wilson
 
 # The textbook condition for the normal approximation to a binomial count.
 _FEW_EVENTS = 10
@@ -29,7 +30,7 @@ _NO_TRIALS = 1e-30  # for which Wilson's interval is the whole range
 def allow_for_few_errors(
     found: Estimate, metric: Metric, tested: PredictionBatch, *, widen: bool = True
 ) -> Estimate:
-    """Take in a wider interval if there is little to go on.
+    """Widen the interval to one made for few errors, if there is little to go on.
 
     Without `widen`, as for a published formula, only one of no width is changed.
     """
@@ -37,64 +38,111 @@ def allow_for_few_errors(
         return found
     lowest, highest = metric.bounds
     no_width = ends.high - ends.low <= 1e-12 * abs(found.estimate)
-    weights = None if metric.weights is None else metric.weights[tested.rows]
-    rows = np.flatnonzero(np.bincount(tested.rows, weights))
+    rows = _counted_rows(metric, tested)
     n_units = int(np.count_nonzero(np.bincount(metric.data.units.of_row[rows])))
-    floor = replace(found, floors=())
-    if widen and (k := metric.n_fitted):
-        found = found.widened_to(
-            replace(floor, transform=Scheffe(k), method="Scheffé's")
-        )
+
+    def widened(transform: Transform, method: str, **changes: Any) -> Estimate:
+        plain = replace(found, floors=(), **changes)
+        return found.widened_to(replace(plain, transform=transform, method=method))
+
+    if widen and metric.n_fitted:
+        found = widened(Scheffe(metric.n_fitted), "Scheffé's")
+    if widen and metric.counts_events and not metric.is_proportion:
+        # A score may be mid-range and yet rest on a few hits, or a few costly errors.
+        step = step_of_one_row(metric, tested)
+        if found.standard_error < math.sqrt(_FEW_EVENTS) * step:
+            steps = step, step
+            if metric.pointwise and step:  # one more row at either bound
+                share = (found.estimate - lowest) / (highest - lowest)
+                steps = step * share, step * (1 - share)
+            found = widened(Counts(steps, found.estimate), "an interval for counts")
+            if metric.pointwise or not np.isfinite(highest - lowest):
+                return found
     if not np.isfinite(highest - lowest):
         if no_width:
-            return found.cautioning(DEGENERATE)
-        if not (widen and 0 in metric.bounds and 2 <= n_units < _FEW_LOSSES):
-            return found
-        # A few rows miss the rare large losses that new data will have.
-        df = n_units - 1
-        return found.widened_to(
-            replace(floor, df=df, transform=Log(), method="a log-scale t")
-        )
-
-    share = clip((found.estimate - lowest) / (highest - lowest), (0, 1))
-    n_trials = _effective_trials(metric, rows, tested)
-    n_events = n_trials * min(share, 1 - share) + 1e-9
-    if not (no_width or widen) and n_events < _TOO_FEW_EVENTS:
-        return found.cautioning(
-            f"The {found.method} interval rests on the equivalent of fewer than "
-            f"{_TOO_FEW_EVENTS} errors or successes, and is then often too narrow. The "
-            "default, 'auto', allows for that."
-        )
-    is_scant = n_events < _FEW_EVENTS or _hits_one_class(metric, rows, tested)
-    if not (no_width or (widen and is_scant)):
+            return found.noting(notes.no_variation())
+        if widen and 0 in metric.bounds and 2 <= n_units < _FEW_LOSSES:
+            # A few rows miss the rare large losses that new data will have.
+            return widened(Log(), "a log-scale t", df=n_units - 1)
         return found
-    n_trials = min(n_trials, n_units) if no_width else n_trials
-    wider = found.widened_to(
-        replace(floor, transform=Wilson(n_trials), method="Wilson's")
-    )
-    if not no_width:
-        return wider
-    note = (
-        f"The {found.method} interval is degenerate, as the scores show no variation. "
-        f"Wilson's for {n_trials:.0f} trials stands in for it."
-    )
-    return wider.noting(note) if widen else wider.cautioning(note)
+
+    n_trials = _effective_trials(metric, tested)
+    if no_width:
+        n_trials = min(n_trials, n_units)
+        wider = widened(Wilson(n_trials), "Wilson's")
+        note = notes.wilson_in_place_of(str(found.method), round(n_trials))
+        return wider if widen else wider.noting(note)
+    share = clip((found.estimate - lowest) / (highest - lowest), (0, 1))
+    n_events = n_trials * min(share, 1 - share) + 1e-9
+    if widen and n_events < _FEW_EVENTS:
+        return widened(Wilson(n_trials), "Wilson's")
+    if not widen and n_events < _TOO_FEW_EVENTS:
+        return found.noting(notes.few_errors(str(found.method), _TOO_FEW_EVENTS))
+    return found
 
 
-def _hits_one_class(metric: Metric, rows: np.ndarray, tested: PredictionBatch) -> bool:
-    """Whether a score over the classes rests on a few hits outside the commonest.
+def too_few_rows(metric: Metric, tested: PredictionBatch) -> Note | None:
+    """Why these predictions allow no interval of this metric, if they do not."""
+    if metric.formula is None:
+        return None
+    if metric.is_predictive_value and not metric.trials(tested).any():
+        return notes.too_few_rows_for_metric(
+            f"no row is predicted to be of the class whose {metric.name} this is, so "
+            "it is undefined. Move the threshold, or score with 'sensitivity'"
+        )
+    entry_of_row = np.full(metric.data.n_samples, -1)
+    entry_of_row[tested.rows] = np.arange(len(tested.rows))
+    reason = metric.too_few_rows(tested.take(entry_of_row[entry_of_row >= 0]))
+    return None if reason is None else notes.too_few_rows_for_metric(reason)
 
-    An MCC or a BER is then mid-range, and yet as steady as a rate of 0.
+
+def step_of_one_row(metric: Metric, tested: PredictionBatch) -> float:
+    """How far the score moves if one row goes from right to wrong; 0 if unbounded."""
+    rows, width = _counted_rows(metric, tested), metric.bounds[1] - metric.bounds[0]
+    has_classes = metric.reads_labels and metric.data.classes is not None
+    if has_classes and not (metric.pointwise or metric.is_proportion):
+        return _measured_step(metric, tested, rows)
+    return width / _effective_trials(metric, tested) if math.isfinite(width) else 0.0
+
+
+def _measured_step(metric: Metric, tested: PredictionBatch, rows: np.ndarray) -> float:
+    """Add one row with its own label, and then with another class's.
+
+    The row is of the positive class, or else of the median class by size: the rarer
+    of two. It is confused with the commonest other class, and also the reverse.
     """
-    if (
-        not (metric.needs_every_class and metric.reads_labels)
-        or metric.pos_label is not None
-    ):
-        return False
-    counts = slice(None) if metric.weights is None else metric.weights[tested.rows] > 0
-    truth = metric.data.targets[tested.rows][counts]
-    hits = np.bincount(truth, truth == tested.responses["predict"][counts])
-    return bool((hits.sum() - hits.max()) * len(rows) / len(truth) < _TOO_FEW_EVENTS)
+    data = metric.data
+    assert data.classes is not None
+    sizes = np.bincount(data.targets[rows])
+    by_size = np.argsort(sizes, kind="stable")[-np.count_nonzero(sizes) :]
+    named = by_size[[data.classes[code] == metric.pos_label for code in by_size]]
+    first = named[0] if len(named) else by_size[(len(by_size) - 1) // 2]
+    others = by_size[by_size != first]
+    if not len(others):
+        return 1 / len(rows)
+    added, labels = [], []
+    for truth, label in [(first, others[-1]), (others[-1], first)]:
+        members = rows[data.targets[rows] == truth]
+        if metric.weights is not None:
+            members = members[np.argsort(metric.weights[members])]
+        added += [members[len(members) // 2]] * 2
+        labels += [truth, label]
+    entries = np.concatenate([tested.rows, added])
+    predicted = np.concatenate([tested.responses["predict"], labels])
+    sample = PredictionBatch(
+        entries, np.array([0, len(entries)]), {"predict": predicted}
+    )
+    # The added row counts as often as the others were tested.
+    counts = np.column_stack(
+        [np.ones(4), round(len(tested.rows) / len(rows)) * np.eye(4)]
+    )
+    columns = np.concatenate([np.zeros(len(tested.rows), dtype=int), [1, 2, 3, 4]])
+    with capture_warnings():
+        scores = score_counts(
+            replace(metric, needs_every_class=False), sample, counts, columns
+        )
+    steps = np.abs(scores[::2] - scores[1::2])
+    return float(steps[np.isfinite(steps)].max(initial=0))
 
 
 def fewest_of_a_class(metric: Metric) -> tuple[Any, float]:
@@ -110,38 +158,22 @@ def fewest_of_a_class(metric: Metric) -> tuple[Any, float]:
     return data.classes.tolist()[rarest], int(counts[rarest])
 
 
-def lone_tree_cautions(*records: PredictionRecord) -> tuple[str, ...]:
-    """A caution for the one kind of instability that no held-out loss can show."""
-    trees = DecisionTreeClassifier, DecisionTreeRegressor
-    if not any(
-        record.plan.design.one_row_out
-        and isinstance(last_step(record.estimator), trees)
-        for record in records
-    ):
-        return ()
-    return (
-        "Leaving out one row hardly changes a tree, so this cannot show how much "
-        "another sample would. The uncertainty may be far too small. Use repeated "
-        "k-fold cross-validation, the default.",
-    )
-
-
-def small_class_cautions(metric: Metric) -> list[str]:
-    """A caution for tests of a metric that rests on a class of a few rows or groups."""
+def small_class_notes(metric: Metric) -> list[Note]:
+    """A warning for a published test of a metric that rests on a class of few units."""
     label, count = fewest_of_a_class(metric)
     if count >= _FEW_EVENTS:
         return []
-    return [
-        f"Class {label!r} has only {format_count(int(count), metric.data.units.noun)}. "
-        f"On so few, tests of {metric.name} can call equal models different too often, "
-        "even the conservative ones. Confirm a finding on more data."
-    ]
+    return [notes.small_class(repr(label), int(count), metric.data.units.noun)]
 
 
-def _effective_trials(
-    metric: Metric, rows: np.ndarray, tested: PredictionBatch
-) -> float:
+def _counted_rows(metric: Metric, tested: PredictionBatch) -> np.ndarray:
+    weights = None if metric.weights is None else metric.weights[tested.rows]
+    return np.flatnonzero(np.bincount(tested.rows, weights))
+
+
+def _effective_trials(metric: Metric, tested: PredictionBatch) -> float:
     """The number of coin flips whose mean would vary as much as the metric."""
+    rows = _counted_rows(metric, tested)
     weights = np.ones(len(rows)) if metric.weights is None else metric.weights[rows]
     classes, counted = np.zeros(len(rows), dtype=np.intp), 1.0
     if metric.is_predictive_value:

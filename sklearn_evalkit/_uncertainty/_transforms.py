@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
+from .._predictions import Metric
 from ..stats._interval_result import wilson_bounds
 
 if TYPE_CHECKING:
     from ._estimate import Estimate
 
 Ends = tuple[float, float]
+
+_POISSON_COUNTS = 3
 
 
 def _quantile(found: "Estimate", level: float) -> float:
@@ -64,9 +67,15 @@ class Logit(Transform):
 
 @dataclass(frozen=True)
 class Wilson(Transform):
-    """Wilson's interval; by default for the trials that give this standard error."""
+    """Wilson's interval; by default for the trials that give this standard error.
+
+    Its coverage dips to 84% just beyond the end that a count of 1 gives. For given
+    trials, and unless `plain`, a count up to 3 therefore gets the Poisson end of Brown,
+    Cai and DasGupta (2001).
+    """
 
     n_trials: float | None = None
+    plain: bool = False
 
     def ends(self, found: "Estimate", level: float) -> Ends:
         lowest, width = found.bounds[0], found.bounds[1] - found.bounds[0]
@@ -79,7 +88,53 @@ class Wilson(Transform):
             ratio = special.ndtri((1 + level) / 2) / _quantile(found, level)
             n_trials = share * (1 - share) * (ratio * width / found.standard_error) ** 2
         low, high = wilson_bounds(share, n_trials, level)
+        if self.n_trials is not None and not self.plain:
+            low = min(low, _poisson_end(share, n_trials, level))
+            high = max(high, 1 - _poisson_end(1 - share, n_trials, level))
         return lowest + width * low, lowest + width * high
+
+
+def _poisson_end(share: float, n_trials: float, level: float) -> float:
+    count = round(share * n_trials, 9)
+    if not 0 < count <= _POISSON_COUNTS:
+        return share
+    return float(special.gammaincinv(count, 1 - level)) / n_trials
+
+
+@dataclass(frozen=True)
+class Counts(Transform):
+    """The score interval for a distance from `origin` that is made of rare steps.
+
+    Let the distance be a step times a difference of two Poisson counts, with estimate
+    d and variance v. If it is truly t, the likeliest counts give it the variance
+    v/2 + sqrt(v²/4 + step² t (t - d)). That is v at t = 0, so the test of zero is the
+    plain one, and it grows beyond 0 and d. For paired labels this is Tango's (1998)
+    interval, in the limit of many rows.
+    """
+
+    steps: Ends  # for the lower end and for the upper
+    origin: float = 0.0
+
+    def ends(self, found: "Estimate", level: float) -> Ends:
+        distance = found.estimate - self.origin
+        # If all rows take the same step they show no variance, and yet are a count.
+        error = found.standard_error or math.sqrt(max(self.steps) * abs(distance))
+        plain = _quantile(found, level) * error
+        z_squared = float(special.ndtri((1 - level) / 2)) ** 2
+        below = _margin(-distance, plain, z_squared * self.steps[0])
+        above = _margin(distance, plain, z_squared * self.steps[1])
+        return found.estimate - below, found.estimate + above
+
+
+def _margin(distance: float, plain: float, reach: float) -> float:
+    """The largest root of h³ - (plain² + reach²) h - reach² distance."""
+    if distance + plain < 0 or not reach:  # this end lies between the estimate and 0
+        return plain
+    radius = math.hypot(plain, reach) / math.sqrt(3)
+    ratio = (reach / radius) ** 2 * distance / (2 * radius)
+    if ratio > 1:
+        return 2 * radius * math.cosh(math.acosh(ratio) / 3)
+    return 2 * radius * math.cos(math.acos(max(ratio, -1)) / 3)
 
 
 @dataclass(frozen=True)
@@ -125,3 +180,10 @@ class Given(Transform):
 def on_scale(scale: str) -> Transform:
     """The transform that a metric declares."""
     return {"linear": Transform(), "log": Log(), "logit": Logit()}[scale]
+
+
+def scale_of(metric: Metric) -> Transform:
+    """The transform under which a score's spread shrinks towards its bounds."""
+    if metric.target is not None:
+        return on_scale(metric.scale)
+    return (Transform(), Log(), Wilson())[sum(map(math.isfinite, metric.bounds))]

@@ -49,7 +49,10 @@ class Formula:
     is_width = False
     #: Undefined unless the target varies.
     needs_two_rows = False
-    #: On one test set its interval is made from a standard error, not by resampling.
+    #: Each row has one of a few outcomes, though the metric reads probabilities.
+    counts_events = False
+    #: `leave_one_out` gives influence values, to be summed over a group's rows. The
+    #: metric is never scored again without the group, and has no bias correction.
     has_plain_error = False
     #: If it is a distance from a fitted curve, that curve's number of parameters.
     n_fitted = 0

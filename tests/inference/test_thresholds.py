@@ -14,7 +14,7 @@ from sklearn_evalkit._uncertainty import (
     from_split_scores,
     independent_units,
     is_much_narrower,
-    small_class_cautions,
+    small_class_notes,
 )
 from sklearn_evalkit._uncertainty._adaptive_t import _is_guessing
 
@@ -124,7 +124,7 @@ def test_a_class_of_under_ten_rows_is_cautioned_and_kept_in_resamples(n_rare, is
     y = 1 * (np.arange(40) < n_rare)
     record = given(y, np.arange(40) % 2)["a"]
     (metric,) = record.bind("ber")
-    assert bool(small_class_cautions(metric)) == is_rare
+    assert bool(small_class_notes(metric)) == is_rare
     counts = (
         independent_units(record.plan, metric.data).resamples([metric], 20, 0).counts
     )

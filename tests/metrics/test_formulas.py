@@ -87,7 +87,7 @@ def test_resamples_of_groups_are_scored_as_their_rows(k, name):
     counts, groups = np.random.default_rng(0).poisson(1, (20, 7)), np.arange(N) % 7
     found = score_counts(metric, predictions, counts, groups)
     expected = metric.score_reweighted(predictions, counts[:, groups])
-    if metric.is_predictive_value:
+    if metric.is_proportion:
         expected[counts[:, groups] @ metric.trials(predictions) == 0] = np.nan
     assert_allclose(found, expected, atol=1e-10)
 

@@ -230,7 +230,7 @@ def _on_values(measure: Measuring, use: Use) -> Formula | None:
 
 
 class _NetBenefit(MeanOf):
-    has_plain_error = True
+    counts_events = True
 
 
 def _benefits(code: int, threshold: float, y: np.ndarray, response: np.ndarray) -> Any:
