@@ -7,11 +7,15 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
+from .._notes.variance import few_groups, folds_follow_row_order, heavy_tail
 from .._predictions import Metric
+from ..stats._cv_variance import cv_variance
+from ..stats._label_effects import class_share_effect
 from ..stats._one_model._resampling_intervals import EXPECTED_SCORE
 from ..stats._one_model._test_set_intervals import THIS_MODEL
-from ..stats._two_models._adaptive import variance_terms
+from ..stats._standard_errors import corrected_standard_error
 from ._contributions import Contributions
 from ._estimate import Estimate, no_interval
 from ._transforms import Hall, Transform, Wilson, on_scale
@@ -22,7 +26,8 @@ _SMALL_SAMPLE = 6.0
 # rows' own: a sample of skewed losses has usually missed the worst ones.
 _SKEWED, _FACTOR_IF_SKEWED = 0.15, 2.1
 _HEAVY_TAIL, _FEW_CARRIERS = 4.0, 5
-_Z_OF_A_GUESS = 2.5
+# The chance that the folds of rows in random order are taken for ordered ones.
+_ORDER_PVALUE = 0.002
 
 
 def resampled(parts: Contributions) -> Estimate:
@@ -33,15 +38,9 @@ def resampled(parts: Contributions) -> Estimate:
     if n_units < 2:
         reason = f"a single {data.units.noun} was tested, and 2 are needed."
         return no_interval(reason, parts.estimate)
-    n_folds = plan.n_samples / plan.test_sizes.mean()
-    by_row = not parts.splits_merged and np.array_equal(parts.units, parts.rows)
-    labels = parts.labels if by_row else ()
-    n_repeats = plan.n_repeats if plan.design.partitions else None
-    independent, factor, swing = variance_terms(
-        deviations, units, splits, n_folds, labels, n_repeats, data.targets
-    )
     is_one_model = len(plan) == 1
-    factor = 1.0 if is_one_model else factor
+    independent, variance = _variances(parts, deviations, units, splits)
+    factor = 1.0 if is_one_model or not independent else variance / independent
     found = Estimate(
         estimate=parts.estimate,
         standard_error=math.sqrt(independent * factor),
@@ -52,13 +51,8 @@ def resampled(parts: Contributions) -> Estimate:
     )
     if data.units.count < data.n_samples:
         return _of_groups(found, parts, independent, factor)
-    if parts.metric is not None and swing > factor and _is_guessing(parts):
-        found = found.cautioning(
-            f"The model does little better than guessing, so its {parts.metric.name} "
-            "depends on how often it predicts each class, which can change much from "
-            "one sample to the next. The interval may be too narrow. 'roc_auc' "
-            "does not depend on that."
-        )
+    if (by_fold := _of_ordered_folds(found, parts, variance)) is not None:
+        return by_fold
     if parts.metric is not None and parts.metric.scale == "logit":
         return replace(found, transform=Wilson())
     if parts.metric is not None and parts.metric.target is not None:
@@ -74,19 +68,79 @@ def effective_count(weights: np.ndarray) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) * (1 + 1e-9)
 
 
-def _is_guessing(parts: Contributions) -> bool:
-    """Whether one model agrees with the truth hardly more often than by chance.
+def _variances(
+    parts: Contributions, deviations: np.ndarray, units: np.ndarray, splits: np.ndarray
+) -> tuple[float, float]:
+    """The variance if the units were independent, and the one for cross-validation."""
+    plan, data = parts.plan, parts.data
+    truth, labels, training = data.targets[parts.rows], parts.labels, None
+    if len(plan) == 1 or not np.array_equal(parts.units, data.units.of_row[parts.rows]):
+        labels = ()  # there is no refit, or rows were left out in blocks
+    if parts.training is not None:
+        totals = (
+            np.bincount(parts.rows, values, data.n_samples)
+            for values in (parts.weights, parts.deviations)
+        )
+        training = parts.training.effect(plan, data, *totals)
+    by_unit = [] if parts.splits_merged else list(labels)
+    has_groups = data.units.count < data.n_samples
+    if has_groups:
+        binary = (replace(parts, values=1.0 * own) for own in by_unit if own.max() == 1)
+        by_unit = [own.by_unit_and_split()[0] for own in binary]
+    independent, variance = cv_variance(
+        deviations,
+        units,
+        splits,
+        plan.n_samples / plan.test_sizes.mean(),
+        labels=by_unit,
+        truth=None if has_groups else truth,
+        training=training,
+        n_repeats=plan.n_repeats if plan.design.partitions else None,
+    )
+    if labels:
+        n_tests = len(parts.rows) / np.count_nonzero(np.bincount(parts.rows))
+        variance += class_share_effect(
+            parts.values,
+            parts.weights,
+            parts.units,
+            parts.splits,
+            labels,
+            truth,
+            n_tests,
+        )
+    return independent, variance
 
-    The variance of that agreement is from Fleiss, Cohen and Everitt (1969).
-    """
-    truth, labels = parts.data.targets[parts.rows], parts.labels[0]
-    n_classes = int(max(truth.max(), labels.max())) + 1
-    real = np.bincount(truth, minlength=n_classes) / len(truth)
-    called = np.bincount(labels, minlength=n_classes) / len(labels)
-    chance = float(real @ called)
-    variance = max(chance + chance**2 - float(real * called @ (real + called)), 0)
-    noise = math.sqrt(variance / parts.data.n_samples)
-    return bool(np.mean(truth == labels) - chance < _Z_OF_A_GUESS * noise)
+
+def _of_ordered_folds(
+    found: Estimate, parts: Contributions, variance: float
+) -> Estimate | None:
+    """A t over the folds, if they are unshuffled and differ more than rows explain."""
+    plan = parts.plan
+    if not (plan.is_kfold and plan.n_repeats == 1 and variance):
+        return None
+    shares = np.bincount(parts.splits, parts.weights)
+    means = np.bincount(parts.splits, parts.deviations)[shares > 0] / shares[shares > 0]
+    df = len(means) - 1
+    if not df or means.var() / variance < special.chdtri(df, _ORDER_PVALUE):
+        return None
+    if not _is_unshuffled(parts):
+        return None
+    # Nadeau and Bengio's (2003) correction, since the training sets overlap.
+    error = corrected_standard_error(means, df, 1)
+    by_fold = replace(found, standard_error=error, df=df, method="t over folds")
+    return by_fold.noting(folds_follow_row_order())
+
+
+def _is_unshuffled(parts: Contributions) -> bool:
+    """Whether each fold is a run of rows; or, as when stratified, one in each class."""
+    codes = parts.data.codes
+    order = np.argsort(parts.rows)
+    folds = parts.splits[order]
+    classes = np.zeros_like(folds) if codes is None else codes[parts.rows[order]]
+    return all(
+        np.count_nonzero(np.diff(own := folds[classes == code])) < len(np.unique(own))
+        for code in np.unique(classes)
+    )
 
 
 def _of_groups(
@@ -115,12 +169,7 @@ def _of_groups(
         transform=transform,
         method="t over groups",
     )
-    if by_weight >= _FEW_GROUPS:
-        return found
-    return found.cautioning(
-        f"The score rests on the equivalent of only {by_weight:.2g} groups, so its "
-        "interval is wide and rough. Add groups if you can."
-    )
+    return found if by_weight >= _FEW_GROUPS else found.noting(few_groups(by_weight))
 
 
 def has_long_tail(metric: Metric) -> bool:
@@ -158,8 +207,4 @@ def _allow_for_skew(
         limit = max(limit, parts.data.n_samples / _FEW_CARRIERS)
     if parts.weights @ parts.values**2 <= limit * (parts.weights @ parts.values) ** 2:
         return found
-    return found.cautioning(
-        f"A few rows carry much of the {parts.metric.name}. New data may hold worse "
-        "ones, so the true loss can exceed the interval. A loss with a lighter tail, "
-        "such as 'mae' or 'brier', is estimated more surely."
-    )
+    return found.noting(heavy_tail(parts.metric.name))

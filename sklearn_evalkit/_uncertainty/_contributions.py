@@ -11,6 +11,7 @@ from ..stats._interval_result import UNBOUNDED, Bounds
 from ._averaging import Average
 from ._jackknife import influence_on
 from ._over_time import influence_over_time
+from ._training_effect import TrainingLosses
 
 _ROUNDING = 1e-12
 
@@ -23,6 +24,7 @@ class Contributions:
     pseudo-value; `weights` add up to one. `units` numbers what is
     independent. `metric` is None for a difference, and for values of the caller's own.
     `labels` holds each model's predicted classes, where the metric reads them.
+    `training` holds the values of the training sample, where there is one.
     """
 
     data: Dataset
@@ -36,6 +38,7 @@ class Contributions:
     metric: Metric | None = None
     bounds: Bounds = UNBOUNDED
     labels: tuple[np.ndarray, ...] = ()
+    training: TrainingLosses | None = None
     splits_merged: bool = False
     is_nonsmooth: bool = False
     bias: float = 0.0
@@ -70,6 +73,7 @@ class Contributions:
             splits=found.splits,
             units=data.units.of_row[rows] if found.units is None else found.units,
             metric=metric,
+            training=TrainingLosses.of(average) if found.units is None else None,
             bounds=metric.bounds,
             labels=(found.predictions.responses["predict"],) if reads_classes else (),
             splits_merged=found.splits_merged,
@@ -119,6 +123,7 @@ class Contributions:
             metric=None,
             bounds=(-width, width),
             labels=self.labels + other.labels,
+            training=self.training and self.training.minus(other.training),
             is_nonsmooth=self.is_nonsmooth or other.is_nonsmooth,
         )
 
