@@ -51,7 +51,9 @@ def resampled(parts: Contributions) -> Estimate:
     )
     if data.units.count < data.n_samples:
         return _of_groups(found, parts, independent, factor)
-    if (by_fold := _of_ordered_folds(found, parts, variance)) is not None:
+    # Ordered rows inflate the measured variance too, which must not excuse them.
+    expected = min(variance, 2 * independent)
+    if (by_fold := _of_ordered_folds(found, parts, expected)) is not None:
         return by_fold
     if parts.metric is not None and parts.metric.scale == "logit":
         return replace(found, transform=Wilson())
@@ -126,7 +128,7 @@ def _of_ordered_folds(
     if not _is_unshuffled(parts):
         return None
     # Nadeau and Bengio's (2003) correction, since the training sets overlap.
-    error = corrected_standard_error(means, df, 1)
+    error = max(corrected_standard_error(means, df, 1), found.standard_error)
     by_fold = replace(found, standard_error=error, df=df, method="t over folds")
     return by_fold.noting(folds_follow_row_order())
 
