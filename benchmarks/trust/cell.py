@@ -19,7 +19,7 @@ class Cell:
     """``measure(n_datasets=, seed=, **settings)`` gives a row a metric and method.
 
     The name is "<study>/<cell>". A `tuning` cell runs only on request, and stays out
-    of the manual.
+    of the manual. `label` names it there in words, unless the settings have one.
     """
 
     name: str
@@ -27,6 +27,7 @@ class Cell:
     n_datasets: int
     settings: dict
     tuning: bool = False
+    label: str = ""
 
     @property
     def seed(self):

@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import Ridge
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -114,6 +115,40 @@ class OnHalf(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
+class BestFeatures(_StandIn):
+    """Diagonal LDA on the few features whose class means differ most."""
+
+    def __init__(self, n_features=5):
+        self.n_features = n_features
+
+    def fit(self, X, y):
+        sizes = np.bincount(y)
+        means = np.array([1 - y, y]) @ X / sizes[:, None]
+        variances = (np.einsum("ij,ij->j", X, X) - sizes @ means**2) / (len(y) - 2)
+        gaps = means[1] - means[0]
+        self.kept_ = np.argpartition(gaps**2 / variances, -self.n_features)[
+            -self.n_features :
+        ]
+        self.coef_ = (gaps / variances)[self.kept_]
+        middle = means.mean(axis=0)[self.kept_]
+        self.intercept_ = np.log(sizes[1] / sizes[0]) - middle @ self.coef_
+        return self
+
+    def _risk(self, X):
+        return expit(X[:, self.kept_] @ self.coef_ + self.intercept_)
+
+
+class Dummy(_StandIn):
+    """`DummyClassifier`, which predicts the class shares."""
+
+    def fit(self, X, y):
+        self.risk_ = y.mean()
+        return self
+
+    def _risk(self, X):
+        return np.full(len(X), self.risk_)
+
+
 def learner_named(name, regression=False):
     """Such as "lda", "15nn" or "tree3"; after a colon, class 1's prior or weight.
 
@@ -128,6 +163,13 @@ def learner_named(name, regression=False):
         return kind(int(name[:-2]), algorithm="brute")
     if name.startswith("tree"):
         return Tree(int(name[4:]) if name[4:] else None, share=share)
+    if name.startswith("lightgbm"):
+        from lightgbm import LGBMClassifier
+
+        n_trees = int(name.removeprefix("lightgbm"))
+        return LGBMClassifier(
+            n_estimators=n_trees, learning_rate=4 / n_trees, n_jobs=1, verbose=-1
+        )
     return {
         "lda": LinearDiscriminantAnalysis(priors=share and [1 - share, share]),
         "bayes": GaussianNB(),
@@ -136,4 +178,9 @@ def learner_named(name, regression=False):
         "stump": Tree(1),
         "sklearn_stump": DecisionTreeClassifier(max_depth=1, random_state=0),
         "forest": Tree(n_trees=10),
+        "sklearn_forest": RandomForestClassifier(15, max_samples=0.5),
+        "sklearn_logistic": LogisticRegression(),
+        "least_squares": LinearRegression(),
+        "best_features": BestFeatures(),
+        "dummy": Dummy(),
     }[name]

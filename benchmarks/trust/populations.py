@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.special import expit
 from sklearn import datasets
 from sklearn.preprocessing import scale
 
@@ -83,6 +84,94 @@ class Linear:
 
 
 @dataclass(frozen=True)
+class Skewed:
+    """A lognormal target. Both models see all features, unless each has its `own`."""
+
+    slopes: tuple[float, ...]
+    noise: float
+    own: bool = False
+
+    def __call__(self, n_samples, rng):
+        X = rng.standard_normal((n_samples, len(self.slopes)))
+        y = np.exp(X @ self.slopes + self.noise * rng.standard_normal(n_samples))
+        return *(np.hsplit(X, 2) if self.own else (X, X)), y
+
+
+@dataclass(frozen=True)
+class Nested:
+    """A linear regression. Model a lacks one feature, whose t is about `strength`."""
+
+    n_features: int
+    strength: float
+    n_samples: int
+
+    def __call__(self, n_samples, rng):
+        X = rng.standard_normal((n_samples, self.n_features))
+        y = X[:, 1:].mean(axis=1) + rng.standard_normal(n_samples)
+        return X[:, 1:], X, y + self.strength / math.sqrt(self.n_samples) * X[:, 0]
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """Two classes that a few of many features separate. Each model has its own."""
+
+    n_features: int
+    n_useful: int
+    shift: float
+
+    def __call__(self, n_samples, rng):
+        y = rng.integers(2, size=n_samples)
+        X = rng.standard_normal((2, n_samples, self.n_features))
+        X[:, :, : self.n_useful] += self.shift * y[:, None]
+        return *X, y
+
+
+@dataclass(frozen=True)
+class Curved:
+    """Two classes whose log odds are not linear in the features, which both models see."""
+
+    base: float = 0
+
+    def __call__(self, n_samples, rng):
+        X = rng.standard_normal((n_samples, 4))
+        log_odds = self.base + X[:, 0] + X[:, 1] * X[:, 2] + 0.5 * np.abs(X[:, 3])
+        return X, X, (rng.logistic(size=n_samples) < log_odds).astype(int)
+
+
+@dataclass(frozen=True)
+class Published:
+    """A simulated process from the benchmark of Schulz-Kümpel et al. (2024)."""
+
+    name: str
+
+    def __call__(self, n_samples, rng):
+        if self.name == "friedman1":
+            seed = int(rng.integers(2**31))
+            X, y = datasets.make_friedman1(n_samples, noise=1, random_state=seed)
+        elif self.name.startswith("chen_10"):
+            X, y = _chen(n_samples, rng, self.name.endswith("null"))
+        else:
+            _, task, n_features = self.name.split("_")
+            X = rng.standard_normal((n_samples, int(n_features)))
+            y = X[:, :5].sum(axis=1)
+            if task == "regr":
+                y += rng.standard_normal(n_samples)
+            else:
+                y = (rng.logistic(size=n_samples) < y).astype(int)
+        return X, X, y
+
+
+def _chen(n_samples, rng, is_null):
+    """Ten ever noisier readings of each of six hidden variables."""
+    hidden = rng.random((n_samples, 6))
+    noise = rng.normal(0.3, 1, (n_samples, 6, 10)) * np.linspace(0.01, 0.51, 10)
+    u, v, w = rng.normal(0.2, 1, (3, n_samples)) if is_null else hidden.T[:3]
+    y = np.exp(4 * u) / 4 + 4 * expit(20 * v - 10) + 3 * w
+    X = (hidden[..., None] + noise).reshape(n_samples, -1)
+    return X, y + rng.normal(0, 0.2, n_samples)
+
+
+@dataclass(frozen=True)
 class Real:
     """A data set of scikit-learn's, smoothed. Each model sees a row of its own."""
 
@@ -110,13 +199,15 @@ class Sites:
 
     ``sites(rng)`` gives ``(X_a, X_b, y, groups)``. The groups hold `share` of the
     variance of the features and the noise. The noise grows as a group's size to the
-    power `informative`, so that the two estimands differ.
+    power `informative`, so that the two estimands differ. With `cuts`, the target is
+    cut there into classes; `classes` cuts it at 0.
     """
 
     sizes: tuple[int, ...]
     share: float = 0.3
     informative: float = 0
     classes: bool = False
+    cuts: tuple[float, ...] = ()
 
     def __call__(self, rng):
         sizes = np.array(self.sizes)
@@ -127,7 +218,8 @@ class Sites:
         spread = (sizes / sizes.mean()) ** self.informative
         spread = 0.7 * spread * rng.lognormal(0, 0.25, len(sizes))
         y = values[:, :6].sum(axis=1) / math.sqrt(6) + spread[groups] * values[:, 6]
-        y = (y > 0).astype(int) if self.classes else y
+        if self.classes or self.cuts:
+            y = np.digitize(y, self.cuts or [0])
         return values[:, :3], values[:, 3:6], y, groups
 
 

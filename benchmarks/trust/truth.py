@@ -64,6 +64,8 @@ def true_score(metric, y, predicted, weights):
             return -weights @ np.log(of_truth.clip(np.finfo(float).eps))
         case "brier" | "mse":
             return weights @ (y - predicted) ** 2
+        case "mae":
+            return weights @ np.abs(y - predicted)
         case "r2":
             return 1 - weights @ (y - predicted) ** 2 / (weights @ (y - real) ** 2)
     raise ValueError(f"There is no formula for {metric!r}.")

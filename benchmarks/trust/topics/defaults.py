@@ -4,84 +4,73 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..cell import ALPHA, Cell, covers, mean_of
-from ..settings import REPORT, TUNING
+from ..cell import Cell, mean_of
+from ..settings import N_DATASETS, REPORT, TUNING, USUAL_N_DATASETS
 from ..tables import distinct, span, table, where
 from ..trial import Trial
 
-TITLES = {
-    "folds": "10 repeats of 10 folds",
-    "classes": "The same with 3 to 10 classes",
-    "plans": "Other plans; 5x3 is 3 repeats of 5 folds",
-    "bootstrap": "The bootstrap: the paired test out of bag, and .632+ and optimism",
-    "groups": "Groups",
-    "tails": "Heavy-tailed noise",
-}
-
 
 def levels(*, setting, n_datasets, seed):
-    """Each test's Type I error and each interval's coverage, from one set of fits."""
+    """How often each interval misses the true score, or the true difference."""
     found = defaultdict(list)
     for number in range(n_datasets):
         try:
-            answers = Trial(setting, np.random.default_rng([seed, number])).answers()
+            trial = Trial(setting, np.random.default_rng([seed, number]))
+            answers = trial.answers(trial.fit())
         except ValueError:  # such as a class too small for the folds
             continue
         for key, answer in answers.items():
             found[key].append(answer)
-
-    rows = []
-    for (question, metric, method), answers in found.items():
-        estimates, intervals, truths, warned, pvalues = zip(*answers, strict=True)
-        if not setting.is_of_one_fit:
-            truths = np.full(len(truths), np.nanmean(truths))
-        lines = list(map(covers, intervals, truths))
-        covered, widths, missing = np.array([[*x.values()] for x in lines], float).T
-        row = {"question": question, "metric": metric, "method": method}
-        row |= {"n_refused": n_datasets - len(answers), "no_interval": missing.mean()}
-        if question == "interval":
-            row |= mean_of("coverage", covered)
-        elif setting.plan == "1holdout":
-            row |= mean_of("type_i_error", covered == 0)
-        else:
-            row |= mean_of("type_i_error", np.array(pvalues) <= ALPHA)
-        errors = np.subtract(estimates, truths)
-        row["relative_width"] = np.nanmedian(widths) / (3.92 * np.nanstd(errors))
-        rows.append(row | {"bias": np.nanmean(errors), "warning_rate": np.mean(warned)})
-    return rows
+    return [
+        {"question": question, "metric": metric, "method": method}
+        | {"n_refused": n_datasets - len(answers)}
+        | _figures(setting, question, answers)
+        for (question, metric, method), answers in found.items()
+    ]
 
 
-def power(*, setting, n_datasets, seed):
-    """Each test is run twice on each data set, with new splits."""
-    found = defaultdict(list)
-    for number in range(n_datasets):
-        trial = Trial(setting, np.random.default_rng([seed, number]))
-        for _ in range(2):
-            for key, answer in trial.answers(with_intervals=False).items():
-                found[key].append((answer.estimate, answer.pvalue, answer.warned))
+def _figures(setting, question, answers):
+    estimates, intervals, truths, warned, narrow = zip(*answers, strict=True)
+    low, high = _ends(intervals)
+    is_given, is_null = ~np.isnan(low), question == "difference" and not setting.unequal
+    if is_null and setting.plan != "1holdout":
+        truths = 0.0
+    elif not setting.is_of_one_fit:
+        truths = np.nanmean(truths)
+    errors = np.subtract(estimates, truths)
+    row = {"no_interval": 1 - is_given.mean(), "warning_rate": np.mean(warned)}
+    if not is_given.any():
+        return row
+    row["bias"] = np.nanmean(errors)
+    row["relative_width"] = np.nanmedian(high - low) / (3.92 * np.nanstd(errors))
+    above, below = (low > truths)[is_given], (high < truths)[is_given]
+    if is_null:
+        return row | mean_of("type_i_error", above | below)
+    row |= mean_of("coverage", ~(above | below))
+    row |= {"above_truth": above.mean(), "below_truth": below.mean()}
+    if question == "difference":
+        row |= mean_of("power", (low > 0) | (high < 0))
+        row["best_power"] = np.mean(np.abs(estimates) > 1.96 * np.std(estimates))
+        if any(narrow):
+            # With the margin at the true gap, the worse model is never within it.
+            low, high = _ends(narrow)
+            is_within = high < truths if truths > 0 else low > truths
+            row |= mean_of("false_non_inferiority", is_within[is_given])
+    return row
 
-    rows = []
-    for (question, metric, method), answers in found.items():
-        if question == "test":
-            gaps, pvalues, warned = np.reshape(answers, (-1, 2, 3)).transpose(2, 0, 1)
-            rejected = pvalues <= ALPHA
-            rows.append(
-                {"question": "power", "metric": metric, "method": method}
-                | mean_of("power", rejected.mean(axis=1))
-                | mean_of("replicability", rejected[:, 0] == rejected[:, 1])
-                | mean_of("best_power", np.mean(abs(gaps) > 1.96 * gaps.std(), axis=1))
-                | {"warning_rate": warned.mean()}
-            )
-    return rows
+
+def _ends(intervals):
+    return np.array([ends or (np.nan, np.nan) for ends in intervals]).T
 
 
 CELLS = [
     Cell(
         f"{'tuning-' * (settings is TUNING)}default-{study}/{name}",
-        power if study == "power" else levels,
-        setting.n_datasets,
+        levels,
+        N_DATASETS.get(study, USUAL_N_DATASETS),
         {"setting": setting},
         tuning=settings is TUNING,
+        label=f"{setting.label}; {setting.n_samples:,} rows",
     )
     for settings in (REPORT, TUNING)
     for study, named in settings.items()
