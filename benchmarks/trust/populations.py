@@ -128,7 +128,7 @@ class Sparse:
 
 @dataclass(frozen=True)
 class Curved:
-    """Two classes whose log odds are not linear in the features, which both models see."""
+    """Two classes whose log odds are not linear. Both models see all features."""
 
     base: float = 0
 

@@ -31,10 +31,10 @@ SQUARES = ("mse", "r2")
 class Setting:
     """Two models on a population. Without a `rival`, the learner meets itself.
 
-    `plan` is "<folds>x<repeats>", "default", "loo", "bootstrap" or a number of holdouts,
-    such as "1holdout". The models are equally good by symmetry, unless they are
-    `unequal`; a learner that is `alone` has no rival. `also_given` adds the rule for
-    given predictions, and `also_once` the rule on the first five fits.
+    `plan` is "<folds>x<repeats>", "default", "loo", "bootstrap" or a number of
+    holdouts, such as "1holdout". The models are equally good by symmetry, unless they
+    are `unequal`; a learner that is `alone` has no rival. `also_given` adds the rule
+    for given predictions, and `also_once` the rule on the first five fits.
     """
 
     learner: str
@@ -142,7 +142,8 @@ REPORT = {
     ),
     "unequal": _labelled(
         ("features", "LDA on weaker and on better features",
-         _against("lda", "lda", 150, Classes(4, 1.2, 0.3, weaker=2.2), (*_SCORES, "f1"))),
+         _against("lda", "lda", 150, Classes(4, 1.2, 0.3, weaker=2.2),
+                  (*_SCORES, "f1"))),
         ("learners", "3 neighbours against LDA",
          _against("3nn", "lda", 120, Classes(4, 1.8, shared=True), _SCORES)),
         ("strong", "A good and a nearly perfect LDA",
@@ -205,7 +206,8 @@ REPORT = {
          Setting("lda", 150, Classes(4, 1.5, 0.1), ("brier", "log_loss"))),
         ("lda-priors", "Bootstrap, LDAs with opposite priors",
          _mirrored("lda", 0.75, 100, 3, 0.8, metrics=("error",))),
-        ("1nn", "Bootstrap, 1 neighbour", Setting("1nn", 60, Classes(4, 2), ("error",))),
+        ("1nn", "Bootstrap, 1 neighbour",
+         Setting("1nn", 60, Classes(4, 2), ("error",))),
         plan="bootstrap",
     ),
     "groups": _labelled(
@@ -248,7 +250,8 @@ REPORT = {
         ("lda-2000", "LDA", Setting("lda", 2000, Classes(5, 1.8), _SCORES)),
         ("lda-rare", "LDA, 5% positive",
          Setting("lda", 2600, Classes(5, 1.8, 0.05), ("f1", "brier", "roc_auc"))),
-        ("lda-priors", "LDAs with opposite priors", _mirrored("lda", 0.75, 2500, 4, 0.7)),
+        ("lda-priors", "LDAs with opposite priors",
+         _mirrored("lda", 0.75, 2500, 4, 0.7)),
         ("3nn", "3 neighbours", Setting("3nn", 2000, Classes(3, 1.8))),
         ("stump", "Decision stump",
          Setting("stump", 2500, Classes(4, 1.7), (*LOSSES, "f1"))),
@@ -266,9 +269,11 @@ REPORT = {
         ("lightgbm", "LightGBM against LDA",
          _against("lightgbm40", "lda", 2000, Curved(), _SCORES)),
         ("lightgbm-rare", "LightGBM, 5% positive",
-         Setting("lightgbm20", 2600, Classes(3, 1.8, 0.05), ("f1", "brier", "roc_auc"))),
+         Setting("lightgbm20", 2600, Classes(3, 1.8, 0.05),
+                 ("f1", "brier", "roc_auc"))),
         ("lightgbm-groups", "LightGBM against LDA, 120 groups",
-         _grouped([20] * 120, "default", learner="lightgbm20", rival="lda", classes=True)),
+         _grouped([20] * 120, "default", learner="lightgbm20", rival="lda",
+                  classes=True)),
         ("forest", "Random forest against LDA",
          _against("sklearn_forest", "lda", 2000, Curved(), _SCORES)),
         ("lightgbm-20000", "LightGBM against LDA, 7% positive",

@@ -25,6 +25,6 @@ def few_groups(effective: float) -> str:
 def heavy_tail(metric: str) -> str:
     return (
         f"A few rows carry much of the {metric}. New data may hold worse ones, so the "
-        "true loss can exceed the interval. A loss that gives less weight to extreme "
-        "rows, such as 'mae' or 'brier', can be estimated more reliably."
+        "true loss can exceed the interval. Inspect the rows with the largest "
+        "errors, and test on more data if you can."
     )

@@ -1,6 +1,7 @@
 """The variance of a score over random splits, for independent rows and for groups.
 
-The rules are this package's own. Their constants come from the study in the manual.
+`stats/_cv_variance.py` has the formula. This file feeds it, and gives the interval its
+shape. The rules are this package's own, and the manual's study measures them.
 """
 
 import math
@@ -21,11 +22,13 @@ from ._estimate import Estimate, no_interval
 from ._transforms import Hall, Transform, Wilson, on_scale
 
 _FEW_GROUPS = 5
+# With G groups, this over G is added to the factor on their variance.
 _SMALL_SAMPLE = 6.0
 # From this skewness of the estimate on, its variance is at least that many times the
 # rows' own: a sample of skewed losses has usually missed the worst ones.
 _SKEWED, _FACTOR_IF_SKEWED = 0.15, 2.1
-_HEAVY_TAIL, _FEW_CARRIERS = 4.0, 5
+# A tail is heavy if under a fifth of the rows, and only a few, carry the loss.
+_ROWS_PER_CARRIER, _FEW_CARRIERS, _FEW_ERRORS = 5, 30, 5
 # The chance that the folds of rows in random order are taken for ordered ones.
 _ORDER_PVALUE = 0.002
 
@@ -204,9 +207,9 @@ def _allow_for_skew(
     if not (parts.metric.pointwise and 0 in parts.bounds):
         return found
     # The mean square over the squared mean is the number of rows for each that counts.
-    limit = 1 + _HEAVY_TAIL
-    if parts.data.is_classifier:  # a good one's log loss always rests on its few errors
-        limit = max(limit, parts.data.n_samples / _FEW_CARRIERS)
+    # A good classifier's log loss always rests on its few errors.
+    n_carriers = _FEW_ERRORS if parts.data.is_classifier else _FEW_CARRIERS
+    limit = max(_ROWS_PER_CARRIER, parts.data.n_samples / n_carriers)
     if parts.weights @ parts.values**2 <= limit * (parts.weights @ parts.values) ** 2:
         return found
     return found.noting(heavy_tail(parts.metric.name))

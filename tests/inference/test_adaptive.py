@@ -1,48 +1,84 @@
 """The adaptive t against the manual's formula, written as plain loops."""
 
-import warnings
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import logit
+from scipy.stats import expon
 from sklearn.datasets import load_breast_cancer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.metrics import f1_score, make_scorer
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import Ridge
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import KFold, RepeatedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from sklearn_evalkit import ErrorEstimator, PairedModelTest, stats
+from sklearn_evalkit import (
+    ErrorEstimator,
+    PairedModelTest,
+    evaluate,
+    record_predictions,
+    stats,
+)
+from sklearn_evalkit._uncertainty import HeldOutScore
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.simulation import GaussianClasses
+from sklearn_evalkit.stats._cv_variance import cv_variance
+from sklearn_evalkit.stats._label_effects import class_share_effect
 
 
-def by_the_manual(losses, folds, labels=()):
+def by_the_manual(losses, folds, labels=(), training=None):
+    """`training` has each split's loss on every row, for data of at most 500 rows."""
     (R, n), K = losses.shape, folds.max() + 1
-    V0 = losses.var() / (n - 1)
-    if R == 1:
-        return 2.25 * V0
-    c = 1 / ((R - 1) * n**2)
+    V0, row_means = losses.var() / (n - 1), losses.mean(axis=0)
+    splits = [(r, folds[r] == k) for r in range(R) for k in range(K)]
+    e, a = losses - row_means, row_means - losses.mean()
+    B = T = U = 0
+    if R > 1:
+        c = 1 / ((R - 1) * n**2)
 
-    def by_fold(u, v):
-        pairs = [(r, folds[r] == k) for r in range(R) for k in range(K)]
-        return c * sum(u[r, rows].sum() * v[r, rows].sum() for r, rows in pairs)
+        def by_fold(u, v):
+            return c * sum(u[r, rows].sum() * v[r, rows].sum() for r, rows in splits)
 
-    e = losses - losses.mean(axis=0)
-    a = losses - e - losses.mean()
-    D, F, C = c * np.sum(e**2), by_fold(e, e), by_fold(e, a)
-    T = (K - 1) * (F - D) - 2 * K * C
-    coupling = min(0.6 * (T / np.sqrt((K - 1) * D * V0) - 0.6), 1.25 * T / V0)
-    shift = 0
-    for predicted in labels:
-        q = predicted[..., None] == np.unique(predicted)
-        q = q - q.mean(axis=0)
-        p = q @ np.linalg.lstsq(q.reshape(R * n, -1), e.ravel(), rcond=1e-9)[0]
-        Dp, Fp = c * np.sum(p**2), by_fold(p, p)
-        shift += ((K - 1) ** 2 * (Fp - Dp) + (K - 1) * Dp) / V0
-    excess = max(coupling, 0) + max(shift, 0) * (1.5 if len(labels) == 1 else 1)
-    return V0 * (1 + 2 / min(R, 10) + min(excess, 7))
+        D, F, C = c * np.sum(e**2), by_fold(e, e), by_fold(e, np.tile(a, (R, 1)))
+        U = (K - 1) * D
+        T = max((K - 1) * (F - D) - 2 * K * C - 2 * np.sqrt(U * V0 / (R - 1)), 0)
+        for predicted in labels:
+            q = predicted[..., None] == np.unique(predicted)
+            q = q - q.mean(axis=0)
+            p = q @ np.linalg.lstsq(q.reshape(R * n, -1), e.ravel(), rcond=1e-9)[0]
+            Dp, Fp = c * np.sum(p**2), by_fold(p, p)
+            B += (K - 1) ** 2 * (Fp - Dp) + (K - 1) * Dp
+    direct, unseen = max(B, 0), 1.25 * V0 / R
+    if training is not None:
+        own = np.where([~rows for _, rows in splits], training, np.nan)[:30]
+        moves, terms = own - np.nanmean(own, axis=0), []
+        for move in moves:
+            trained = ~np.isnan(move)
+            m, G, H = trained.sum(), move[trained].mean(), a[trained].mean()
+            N = np.sum(move[trained] ** 2) / m**2
+            terms.append(m / (n - m) * np.array([G**2 - N, 2 * G * H, N]))
+        alone, with_hardness, N = np.mean(terms, axis=0)
+        direct, unseen = max(alone, alone + with_hardness, direct / 2), 0
+        if R == 1:
+            U = N + np.var(row_means - np.nanmean(own, axis=0)) / n
+    df = np.clip(K * (R - 1), 2, 50)
+    allowance = np.sqrt(U * (U + V0) / df) + unseen
+    return row_means.var() / (n - 1) + (1 + 1 / R) * direct + T + allowance
+
+
+def refit(model, X, y, cv):
+    """Each row's fold in each repeat, and each fit's predictions of all rows."""
+    splits = list(cv.split(X, y))
+    n_folds = cv.cvargs["n_splits"]
+    folds = np.zeros((cv.n_repeats, len(y)), int)
+    for number, (_, test) in enumerate(splits):
+        folds[number // n_folds, test] = number % n_folds
+    predicted = np.array([model.fit(X[t], y[t]).predict(X) for t, _ in splits])
+    owner = folds + n_folds * np.arange(cv.n_repeats)[:, None]
+    return folds, predicted, np.take_along_axis(predicted, owner, axis=0)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
@@ -66,28 +102,113 @@ def test_the_variance_is_the_manuals(n_repeats, n_folds, n_classes, pull, seed):
         assert found.details["standard_error"] ** 2 == pytest.approx(expected, 1e-4)
 
 
-@pytest.mark.parametrize("priors", [[0.2, 0.8], [0.1, 0.7, 0.2]])
-def test_the_defaults_are_the_formula_on_the_stored_predictions(priors):
+def test_the_defaults_are_the_formula_on_the_stored_predictions():
     X, y = GaussianClasses(distance=1, prevalence=0.3)(60, 0)
-    y[X[:, 0] > 0.7] = len(priors) - 1
-    cv = RepeatedKFold(n_splits=5, n_repeats=4, random_state=0)
-    models = LinearDiscriminantAnalysis(priors=priors), KNeighborsClassifier(3)
-    folds, labels = np.zeros((4, 60), int), np.zeros((2, 4, 60))
-    for number, (train, test) in enumerate(cv.split(X)):
-        folds[number // 5, test] = number % 5
-        for side, model in zip(labels, models, strict=True):
-            side[number // 5, test] = model.fit(X[train], y[train]).predict(X[test])
-    errors = (labels != y).astype(float)
-    losses = np.subtract(*errors)
+    y[X[:, 0] > 0.7] = 2
+    cv = RepeatedKFold(n_splits=5, n_repeats=7, random_state=0)
+    models = LinearDiscriminantAnalysis(priors=[0.1, 0.7, 0.2]), KNeighborsClassifier(3)
+    (folds, _), predicted, labels = zip(
+        *(refit(m, X, y, cv) for m in models), strict=True
+    )
+    errors, training = (1.0 * (np.array(own) != y) for own in (labels, predicted))
     result = PairedModelTest(*models, cv=cv, scoring="error").fit(X, y).result_
-    variance = by_the_manual(losses, folds, labels)
-    assert variance > 1.01 * by_the_manual(losses, folds)
+    losses = np.subtract(*errors)
+    variance = by_the_manual(losses, folds, labels, np.subtract(*training))
     assert result.statistic == pytest.approx(losses.mean() / np.sqrt(variance))
 
     alone = ErrorEstimator(models[0], cv=cv).fit(X, y).result_
-    variance = by_the_manual(errors[0], folds, labels[:1])
-    assert variance > 1.01 * by_the_manual(errors[0], folds)
+    variance = by_the_manual(errors[0], folds, labels[:1], training[0])
     assert alone.standard_error == pytest.approx(np.sqrt(variance))
+
+
+@pytest.mark.parametrize("n_repeats", [1, 3])
+def test_a_regression_gets_the_formula_with_its_training_losses(n_repeats):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(90, 3))
+    y = np.exp(X[:, 0] + rng.normal(size=90))
+    cv = RepeatedKFold(n_splits=4, n_repeats=n_repeats, random_state=0)
+    folds, predicted, held_out = refit(Ridge(), X, y, cv)
+    variance = by_the_manual(abs(held_out - y), folds, training=abs(predicted - y))
+    result = evaluate(Ridge(), X, y, cv=cv).estimate("mae")
+    assert result.standard_error == pytest.approx(np.sqrt(variance))
+
+
+def test_the_direct_effect_of_a_fitted_mean_is_that_of_theory():
+    # The MAE of the mean of exponential values: a training row moves the mean by its
+    # deviation over n, and the MAE follows with a slope of 2 F(mean) - 1.
+    y = expon.ppf((np.random.default_rng(0).permutation(4000) + 0.5) / 4000)
+    influence = abs(y - 1) + (1 - 2 / np.e) * (y - 1)
+    added = (influence.var() - abs(y - 1).var()) / 4000
+    cv, found = RepeatedKFold(n_splits=10, n_repeats=3), []
+    for seed in range(8):
+        cv.random_state = seed
+        record = record_predictions(DummyRegressor(), y[:, None], y, cv=cv)
+        parts = HeldOutScore.of(record, *record.bind("mae")).contributions
+        totals = (np.bincount(parts.rows, v) for v in (parts.weights, parts.deviations))
+        found.append(parts.training.effect(record.plan, record.data, *totals).direct)
+    assert np.mean(found) == pytest.approx(added, rel=0.3)
+
+
+def test_a_ratio_metric_reads_the_training_sample_like_its_row_values():
+    X, y = GaussianClasses(distance=1)(80, 0)
+    model = LinearDiscriminantAnalysis(priors=[0.2, 0.8])
+    runs = evaluate(model, X, y, cv="3x5", random_state=0)
+    own = make_scorer(lambda y_true, y_pred: np.mean(y_true == y_pred))
+    expected = runs.estimate("accuracy").standard_error
+    assert runs.estimate(own).standard_error == pytest.approx(expected)
+
+
+def test_the_class_shares_move_a_weak_models_f1_as_refitting_shows():
+    # Across data sets, the part of F1 that follows the class share by regression.
+    scores, shares, effects = [], [], []
+    for seed in range(150):
+        X, y = GaussianClasses(distance=0.8)(400, seed)
+        labels = 1 * (0.8 * X.sum(axis=1) / np.sqrt(5) > -logit(y.mean()))
+        total = labels.mean() + y.mean()
+        f1 = 2 * np.mean(labels * y) / total
+        values = (2 * labels * y - f1 * (labels + y)) / total
+        of_fixed_model = (values[y == 1].mean() - values[y == 0].mean()) ** 2 * y.var()
+        folds = np.argsort(np.argsort(y)) % 5
+        effect = class_share_effect(
+            values, np.full(400, 1 / 400), np.arange(400), folds, [labels], y, 1
+        )
+        effects.append(effect + of_fixed_model / 400)
+        scores.append(f1)
+        shares.append(y.mean())
+    explained = np.cov(scores, shares)[0, 1] ** 2 / np.var(shares)
+    assert np.median(effects) == pytest.approx(explained, rel=0.25)
+
+
+def test_the_interval_of_f1_on_pure_noise_covers_without_a_warning():
+    n_covered = 0
+    for seed in range(30):
+        X, y = GaussianClasses(n_features=4, distance=0)(150, seed)
+        estimator = ErrorEstimator(
+            LinearDiscriminantAnalysis(), scoring="f1", cv="3x10"
+        )
+        low, high = (
+            estimator.set_params(random_state=0).fit(X, y).result_.confidence_interval
+        )
+        n_covered += low <= 0.477 <= high
+    assert n_covered >= 28
+
+
+@pytest.mark.parametrize("is_sorted", [True, False])
+def test_unshuffled_folds_of_sorted_rows_are_the_units(is_sorted):
+    rng = np.random.default_rng(0)
+    size = rng.exponential(size=1000)
+    size = np.sort(size) if is_sorted else size
+    price = size + 0.1 * rng.normal(size=1000)
+    tree = DecisionTreeRegressor(max_depth=4, random_state=0)
+    estimator = ErrorEstimator(tree, scoring="mae", cv=5)
+    if not is_sorted:
+        assert not estimator.fit(size[:, None], price).result_.notes
+        return
+    with pytest.warns(ReliabilityWarning, match="order of the rows.*cv=None"):
+        result = estimator.fit(size[:, None], price).result_
+    assert result.interval_method == "t over folds"
+    corrected = np.std(result.split_scores, ddof=1) * np.sqrt(1 / 5 + 1 / 4)
+    assert result.standard_error >= corrected * (1 - 1e-9)
 
 
 def test_the_names_of_the_classes_do_not_matter():
@@ -110,18 +231,6 @@ def test_labels_of_another_shape_or_kind_are_refused(labels, cause):
         stats.adaptive_ttest([0, 1, 0, 1, 1, 0], [0, 1] * 3, labels=labels)
 
 
-@pytest.mark.parametrize(("distance", "is_guessing"), [(0, True), (1.5, False)])
-def test_guessing_is_told_among_several_classes(distance, is_guessing):
-    rng = np.random.default_rng(1)
-    y = rng.integers(3, size=300)
-    X = rng.normal(size=(300, 3)) + distance * np.eye(3)[y]
-    scoring = make_scorer(f1_score, labels=[0], average="macro")
-    estimator = ErrorEstimator(LinearDiscriminantAnalysis(), scoring=scoring)
-    with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
-        notes = estimator.set_params(random_state=0).fit(X, y).result_.notes
-    assert any("better than guessing" in note for note in notes) == is_guessing
-
-
 @pytest.mark.parametrize("prior", [0.7, 0.8])
 def test_one_run_of_folds_allows_for_the_threshold_as_the_manual_says(prior):
     X, y = GaussianClasses(distance=1, prevalence=0.3)(200, 0)
@@ -138,18 +247,17 @@ def test_one_run_of_folds_allows_for_the_threshold_as_the_manual_says(prior):
         movable = min(own.mean() * (1 - own.mean()), np.mean(own != y))
         shift += b**2 * movable / losses.var() * (3 + max(0, 5 * q - 4))
     assert shift > 0.5
-    variance = (1.75 + min(shift, 7)) * losses.var() / 199
-    result = PairedModelTest(*models, cv=KFold(5), scoring="error").fit(X, y).result_
-    assert result.statistic == pytest.approx(losses.mean() / np.sqrt(variance))
-
-
-@pytest.mark.parametrize("cv", [None, 5])
-def test_a_guessing_model_is_cautioned_where_its_score_follows_its_guesses(cv):
-    X, y = GaussianClasses(distance=0)(200, 0)
-    estimator = ErrorEstimator(LinearDiscriminantAnalysis(), cv=cv, random_state=0)
-    with pytest.warns(ReliabilityWarning, match="little better than guessing"):
-        estimator.set_params(scoring="f1").fit(X, y)
-    assert not estimator.set_params(scoring="ber").fit(X, y).result_.notes
+    variance = (2.25 + shift) * losses.var() / 199
+    folds = np.arange(200) // 40
+    found = cv_variance(
+        (losses - losses.mean()) / 200,
+        np.arange(200),
+        folds,
+        5,
+        labels=list(labels),
+        truth=y,
+    )
+    assert found[1] == pytest.approx(variance)
 
 
 def test_a_learner_that_hardly_moves_pays_only_the_allowance():
@@ -158,7 +266,7 @@ def test_a_learner_that_hardly_moves_pays_only_the_allowance():
         losses = rng.normal(size=500) + 1e-4 * rng.normal(size=(2, 500))
         folds = [rng.permutation(500) % 10 for _ in range(2)]
         error = stats.adaptive_ttest(losses, folds).details["standard_error"]
-        assert error**2 == pytest.approx(2 * losses.var() / 499, rel=0.01)
+        assert error**2 == pytest.approx(1.625 * losses.var() / 499, rel=0.01)
 
 
 def test_the_log_loss_of_a_good_classifier_is_no_heavy_tail_unless_rows_are_few():

@@ -10,13 +10,11 @@ from sklearn.model_selection import RepeatedKFold
 import sklearn_evalkit as ek
 from sklearn_evalkit._uncertainty import (
     Estimate,
-    HeldOutScore,
     from_split_scores,
     independent_units,
     is_much_narrower,
     small_class_notes,
 )
-from sklearn_evalkit._uncertainty._adaptive_t import _is_guessing
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn_evalkit.exceptions.ReliabilityWarning"
@@ -76,10 +74,10 @@ def test_equal_groups_get_a_widened_t_on_their_means(n):
     losses, groups = np.linspace(0.5, 2, 4 * n), np.arange(4 * n) // 4
     result = of_losses(losses, groups, method="loo", cv=None)
     assert (result.confidence_interval is None) == (n == 2)
-    assert says(result, "wide and rough") == (n in (3, 4))
+    assert says(result, "effective number of groups is only") == (n in (3, 4))
     if n > 2:
         error = stats.sem(losses.reshape(n, 4).mean(axis=1))
-        assert result.standard_error == approx(np.sqrt(2.25 + 6 / n) * error)
+        assert result.standard_error == approx(np.sqrt(1 + 6 / n) * error)
 
 
 @pytest.mark.parametrize("shape", [stats.halfnorm, stats.expon])
@@ -108,17 +106,6 @@ def test_a_loss_on_under_fifty_rows_reaches_as_far_as_a_log_scale_t(n, expected)
     assert (ratio == approx(np.exp(reach))) == expected
 
 
-@pytest.mark.parametrize("n_right", [112, 113])
-def test_a_model_guesses_while_its_labels_are_within_chance_of_unrelated(n_right):
-    y = np.arange(400) // 200
-    predicted = y ^ (np.arange(400) % 200 >= n_right)
-    record = given(y, predicted)["a"]
-    parts = HeldOutScore.of(record, *record.bind("error")).contributions
-    table = stats.contingency.crosstab(y, predicted).count
-    chi_square = stats.chi2_contingency(table, correction=False).statistic
-    assert _is_guessing(parts) == (chi_square < 2.5**2) == (n_right == 112)
-
-
 @pytest.mark.parametrize(("n_rare", "is_rare"), [(9, True), (10, False)])
 def test_a_class_of_under_ten_rows_is_cautioned_and_kept_in_resamples(n_rare, is_rare):
     y = 1 * (np.arange(40) < n_rare)
@@ -129,14 +116,6 @@ def test_a_class_of_under_ten_rows_is_cautioned_and_kept_in_resamples(n_rare, is
         independent_units(record.plan, metric.data).resamples([metric], 20, 0).counts
     )
     assert (counts @ y == n_rare).all() == is_rare
-
-
-def test_rows_that_move_wholly_with_their_fold_reach_the_largest_factor():
-    rng = np.random.default_rng(0)
-    folds = np.array([rng.permutation(200) % 5 for _ in range(10)])
-    losses = np.take_along_axis(rng.normal(size=(10, 5)), folds, axis=1)
-    error = ek.stats.adaptive_ttest(losses, folds).details["standard_error"]
-    assert error**2 == approx((1 + 2 / 10 + 7) * losses.var() / 199)
 
 
 def test_fold_scores_alone_get_no_credit_for_repeats():

@@ -78,91 +78,141 @@ CELLS = [
 ]
 
 
+TITLES = {
+    "folds": "Two classes or a regression, on 10 repeats of 10 folds",
+    "classes": "Several classes, on 10 repeats of 10 folds",
+    "unequal": "Models that are not equally good, on 10 repeats of 10 folds",
+    "plans": "Other ways to split",
+    "bootstrap": "The bootstrap: the paired test out of bag, and .632+ and optimism",
+    "groups": "Groups",
+    "tails": "Heavy-tailed noise",
+    "published": "The processes of Schulz-Kümpel et al. (2024), on 10 x 10 folds",
+    "large": "1,000 to 50,000 rows, on the default splits",
+    "ensembles": "Boosting and forests, on the default splits",
+}
+
+
 def tables(rows):
-    level_rows = [row for row in rows if row["question"] != "power"]
-    for row in level_rows:
-        if row["no_interval"] == 1:  # a test that never answers holds no level
-            row.pop("type_i_error", None)
-    yield _overview(level_rows)
-    yield from _level_tables(level_rows)
-    rows = where(rows, question="power")
-    yield table(
-        "Power (replicability), in percent",
-        [
-            "Learner",
-            "Default",
-            "``corrected_t``",
-            "With the true variance",
-            "Data sets",
-        ],
-        [_power_line(where(rows, cell=cell)) for cell in distinct(rows, "cell")],
-    )
+    level_rows = [row for row in rows if row["study"] != "default-power"]
+    for study, title in TITLES.items():
+        own = where(level_rows, study=f"default-{study}")
+        yield _level_table(f"{title} ({own[0]['n_datasets']} data sets each)", own)
+    yield _tail_table(defaults_among(level_rows))
+    yield _given_table(where(level_rows, method="auto:given"))
+    yield _five_fits_table(where(level_rows, method="five fits"))
+    yield _power_table(where(rows, study="default-power", question="difference"))
 
 
 def defaults_among(rows):
-    return [row for row in rows if row["method"].startswith("auto")]
+    """The default's rows where the package fits the models."""
+    ours = [row for row in rows if row["method"].startswith("auto")]
+    return [row for row in ours if row["method"] != "auto:given"]
 
 
-def _overview(rows):
-    def cells(own, figure, worst, holds):
-        values = np.array([100 * row[figure] for row in own if figure in row]).round(1)
-        if not len(values):
-            return "", ""
-        return f"{worst(values):.1f}", f"{holds(values).sum()} of {len(values)}"
+def overview(rows):
+    """A line for each method: how often it holds its level, and its worst figures."""
+    rows = [row for row in rows if row["study"].removeprefix("default-") in TITLES]
 
-    lines = [
-        [
+    def line(name, own):
+        errors, coverages, widths = (
+            np.array([row[figure] for row in own if figure in row])
+            for figure in ("type_i_error", "coverage", "relative_width")
+        )
+        return [
             name,
-            *cells(own, "type_i_error", max, lambda values: values <= 6),
-            *cells(own, "coverage", min, lambda values: values >= 93),
+            f"{np.sum(errors <= 0.075)} of {len(errors)} (worst {errors.max():.1%})",
+            f"{np.sum(coverages >= 0.93)} of {len(coverages)} "
+            f"(worst {coverages.min():.1%})",
+            f"{np.median(widths):.2f}",
         ]
-        for name, own in [
-            ("The default", defaults_among(rows)),
-            ("``corrected_t``", where(rows, method="corrected_t")),
-            ("``compare_search``'s rule", where(rows, method="split scores")),
+
+    return table(
+        "Over all settings and metrics",
+        [
+            "Method",
+            "Type I error at most 7.5%",
+            "Coverage at least 93%",
+            "Median width",
+        ],
+        [
+            line("The default", defaults_among(rows)),
+            line("The default on given predictions", where(rows, method="auto:given")),
+            line("The corrected t", where(rows, method="corrected_t")),
+        ],
+    )
+
+
+def _by_setting(title, headings, rows, cells):
+    # The share of warnings has a column of its own, and so gets no stars.
+    lines = []
+    for label in distinct(rows, "label"):
+        own = where(rows, label=label)
+        plain = [row | {"warning_rate": 0} for row in own]
+        lines.append([label, *cells(plain, own)])
+    return table(title, ["Setting", *headings], lines)
+
+
+def _levels_and_width(rows):
+    return (
+        span(rows, "type_i_error"),
+        span(rows, "coverage"),
+        span(rows, "relative_width", scale=1),
+    )
+
+
+def _level_table(title, rows):
+    def cells(plain, own):
+        errors, coverage, width = _levels_and_width(defaults_among(plain))
+        published = where(plain, method="corrected_t")
+        answered = [row for row in defaults_among(own) if row["no_interval"] < 1]
+        return [
+            ", ".join(distinct(answered, "metric")),
+            *(errors, span(published, "type_i_error", digits=0)),
+            *(coverage, span(published, "coverage", digits=0)),
+            width,
+            f"{100 * max(row['warning_rate'] for row in answered):.0f}",
         ]
-    ]
-    headings = ["Highest Type I", "At most 6%", "Lowest coverage", "At least 93%"]
-    title = "Over all settings and metrics, in percent"
-    return table(title, ["Method", *headings], lines)
+
+    headings = ["Metrics", "Type I", "(corr. t)", "Coverage", "(corr. t)"]
+    return _by_setting(title, [*headings, "Width", "Warned"], rows, cells)
 
 
-def _level_tables(rows):
-    headings = ["Setting", "Rows", "Metrics", "Type I", "(corr. t)", "Coverage"]
-    headings += ["(corr. t)", "Width", "Warned"]
-    for study, title in TITLES.items():
-        own = where(rows, study=f"default-{study}")
-        lines = [
-            _level_line(name, setting, where(own, cell=name))
-            for name, setting in REPORT[study].items()
-        ]
-        yield table(title, headings, lines)
+def _tail_table(rows):
+    figures = "above_truth", "below_truth", "false_non_inferiority"
+    return _by_setting(
+        "The difference between unequal models: misses on each side",
+        ["Interval too high", "Interval too low", "False non-inferiority"],
+        [row for row in rows if "false_non_inferiority" in row],
+        lambda plain, _: [span(plain, figure) for figure in figures],
+    )
 
 
-def _level_line(name, setting, rows):
-    warned = max(row["warning_rate"] for row in defaults_among(rows))
-    rows = [row | {"warning_rate": 0} for row in rows]  # a column, and so no stars
-    ours, published = defaults_among(rows), where(rows, method="corrected_t")
-    count = rows[0]["n_datasets"] - max(row["n_refused"] for row in ours)
-    return [
-        name + f" ({count})" * (count < 1000),
-        setting.n_samples,
-        ", ".join(distinct(rows, "metric")),
-        *(span(ours, "type_i_error"), span(published, "type_i_error", digits=0)),
-        *(span(ours, "coverage"), span(published, "coverage", digits=0)),
-        span(where(ours, question="interval"), "relative_width", scale=1),
-        f"{100 * warned:.0f}",
-    ]
+def _given_table(rows):
+    return _by_setting(
+        "The same fits, read as given predictions",
+        ["Type I", "Coverage", "Width"],
+        rows,
+        lambda plain, _: _levels_and_width(plain),
+    )
 
 
-def _power_line(rows):
-    (ours,), (published,) = (where(rows, method=m) for m in ("auto", "corrected_t"))
-    return [
-        ours["cell"],
-        *(
-            f"{100 * row['power']:.1f} ({100 * row['replicability']:.1f})"
-            for row in (ours, published)
-        ),
-        f"{100 * ours['best_power']:.0f}",
-        f"{ours['n_datasets']:,}",
-    ]
+def _five_fits_table(rows):
+    return _by_setting(
+        "Large data on one run of 5 folds, which is half the default's fits",
+        ["Type I", "Coverage", "Width"],
+        rows,
+        lambda plain, _: _levels_and_width(plain),
+    )
+
+
+def _power_table(rows):
+    return _by_setting(
+        f"Power ({rows[0]['n_datasets']:,} data sets each)",
+        ["Default", "Corrected t", "With the true variance"],
+        rows,
+        lambda plain, _: [
+            span(where(plain, method="auto"), "power"),
+            span(where(plain, method="corrected_t"), "power"),
+            span(where(plain, method="auto"), "best_power", digits=0),
+        ],
+    )
