@@ -22,8 +22,9 @@ from ._estimate import Estimate, no_interval
 from ._transforms import Hall, Transform, Wilson, on_scale
 
 _FEW_GROUPS = 5
-# With G groups, this over G is added to the factor on their variance.
-_SMALL_SAMPLE = 6.0
+# With G groups, this over G is added to the factor on their variance: under
+# cross-validation, and on one test set.
+_SMALL_SAMPLE, _SMALL_TEST_SET = 10.0, 3.0
 # From this skewness of the estimate on, its variance is at least that many times the
 # rows' own: a sample of skewed losses has usually missed the worst ones.
 _SKEWED, _FACTOR_IF_SKEWED = 0.15, 2.1
@@ -158,7 +159,7 @@ def _of_groups(
     by_size = effective_count(
         np.bincount(parts.data.units.of_row[np.unique(parts.rows)])
     )
-    factor += _SMALL_SAMPLE / by_size / (1 if len(parts.plan) > 1 else 2)
+    factor += (_SMALL_SAMPLE if len(parts.plan) > 1 else _SMALL_TEST_SET) / by_size
 
     shares = np.bincount(parts.units, parts.weights)
     totals = np.bincount(parts.units, parts.deviations)[shares > 0]

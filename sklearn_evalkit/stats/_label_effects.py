@@ -16,7 +16,7 @@ from scipy.sparse.linalg import LinearOperator, lsqr
 # multiple of the variance of a mean of that many independent labels.
 _USUAL_SHARE_VARIANCE = 1.5
 # The most that the class shares move a threshold, in standard deviations of the scores.
-_LARGEST_SHIFT = 0.5
+_LARGEST_SHIFT = 0.75
 _MOST_STEPS = 20
 
 

@@ -124,8 +124,8 @@ def test_the_defaults_are_the_formula_on_the_stored_predictions():
 @pytest.mark.parametrize("n_repeats", [1, 3])
 def test_a_regression_gets_the_formula_with_its_training_losses(n_repeats):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(90, 3))
-    y = np.exp(X[:, 0] + rng.normal(size=90))
+    X = rng.normal(size=(92, 3))
+    y = np.exp(X[:, 0] + rng.normal(size=92))
     cv = RepeatedKFold(n_splits=4, n_repeats=n_repeats, random_state=0)
     folds, predicted, held_out = refit(Ridge(), X, y, cv)
     variance = by_the_manual(abs(held_out - y), folds, training=abs(predicted - y))

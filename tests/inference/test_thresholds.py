@@ -28,7 +28,7 @@ def given(y, predicted, **columns):
 
 def of_losses(losses, groups=None, **options):
     """The result for a model whose absolute errors are these, on every split."""
-    options = {"scoring": "mae", "cv": 2, "random_state": 0, **options}
+    options = {"scoring": "mae", "cv": "1x2", "random_state": 0, **options}
     evaluator = ek.ErrorEstimator(ZERO, **options)
     return evaluator.fit(losses[:, None], losses, groups=groups).result_
 
@@ -77,7 +77,7 @@ def test_equal_groups_get_a_widened_t_on_their_means(n):
     assert says(result, "effective number of groups is only") == (n in (3, 4))
     if n > 2:
         error = stats.sem(losses.reshape(n, 4).mean(axis=1))
-        assert result.standard_error == approx(np.sqrt(1 + 6 / n) * error)
+        assert result.standard_error == approx(np.sqrt(1 + 10 / n) * error)
 
 
 @pytest.mark.parametrize("shape", [stats.halfnorm, stats.expon])
