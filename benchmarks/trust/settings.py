@@ -106,8 +106,8 @@ _WEAKER = Classes(5, 2, weaker=1.3)
 _SCORES = ("error", "brier", "roc_auc")
 
 # Every cell of a table has the same number of data sets.
-N_DATASETS = dict.fromkeys(["large", "ensembles"], 200) | {"power": 1000}
-USUAL_N_DATASETS = 400
+N_DATASETS = {"large": 200, "ensembles": 150, "power": 1000}
+USUAL_N_DATASETS = 300
 
 # fmt: off
 REPORT = {
@@ -266,6 +266,8 @@ REPORT = {
     ),
     "ensembles": _labelled(
         ("forest-60", "Forest of 10 trees", Setting("forest", 60, Classes(4, 1.8))),
+        ("tree", "A full tree on better and on weaker features",
+         _against("tree", "tree", 300, _WEAKER, ("error",))),
         ("lightgbm", "LightGBM against LDA",
          _against("lightgbm40", "lda", 2000, Curved(), _SCORES)),
         ("lightgbm-rare", "LightGBM, 5% positive",
@@ -285,7 +287,6 @@ REPORT = {
     "power": _labelled(
         ("lda", "LDA", Setting("lda", 300, _WEAKER, ("error",))),
         ("1nn", "1 neighbour", Setting("1nn", 300, _WEAKER, ("error",))),
-        ("tree", "Full tree", Setting("tree", 300, _WEAKER, ("error",))),
         unequal=True,
     ),
 }

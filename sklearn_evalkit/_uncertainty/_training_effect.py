@@ -64,8 +64,7 @@ class TrainingLosses:
         splits, fit_of_entry = _renumber(self.splits[kept])
         if len(splits) < _FEWEST_FITS:
             return None
-        trains = map(plan.train, splits)
-        hardness = [deviations[train].sum() / weights[train].sum() for train in trains]
+        trains = plan.train_counts(0, splits[-1] + 1)[splits].astype(float)
         return training_effect(
             self.values[kept],
             weights[rows][row_of_entry],
@@ -73,7 +72,7 @@ class TrainingLosses:
             fit_of_entry,
             _renumber(data.units.of_row[rows])[1][row_of_entry],
             held_out=deviations[rows] / weights[rows],
-            train_hardness=np.array(hardness),
+            train_hardness=trains @ deviations / (trains @ weights),
             train_shares=plan.train_sizes[splits] / data.n_samples,
             sampled_share=len(rows) / np.count_nonzero(weights),
         )

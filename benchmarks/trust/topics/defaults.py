@@ -88,7 +88,7 @@ TITLES = {
     "tails": "Heavy-tailed noise",
     "published": "The processes of Schulz-Kümpel et al. (2024), on 10 x 10 folds",
     "large": "1,000 to 50,000 rows, on the default splits",
-    "ensembles": "Boosting and forests, on the default splits",
+    "ensembles": "Trees, forests and boosting, on the default splits",
 }
 
 
@@ -178,10 +178,10 @@ def _level_table(title, rows):
 
 
 def _tail_table(rows):
-    figures = "above_truth", "below_truth", "false_non_inferiority"
+    figures = "above_truth", "below_truth", "false_non_inferiority", "power"
     return _by_setting(
         "The difference between unequal models: misses on each side",
-        ["Interval too high", "Interval too low", "False non-inferiority"],
+        ["Interval too high", "Interval too low", "False non-inferiority", "Power"],
         [row for row in rows if "false_non_inferiority" in row],
         lambda plain, _: [span(plain, figure) for figure in figures],
     )
