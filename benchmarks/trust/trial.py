@@ -196,9 +196,7 @@ def _corrected_t(name, records, metrics, truths):
     if len(plan) < 2 or plan.design.one_row_out or not plan.design.holds_out:
         return {}
     a, *others = map(HeldOutScore.of, records, metrics, [False, False])
-    found = {
-        ("score", name, "corrected_t"): _answer(corrected_t(a), truths[0])
-    }
+    found = {("score", name, "corrected_t"): _answer(corrected_t(a), truths[0])}
     for b in others:
         test = stats.corrected_ttest(
             a.split_scores - b.split_scores,
