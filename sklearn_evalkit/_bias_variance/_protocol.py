@@ -86,7 +86,7 @@ class Protocol:
             if self.data.classes is not None and not self.stratified:
                 codes, n_classes = self.data.targets, len(self.data.classes)
                 counts = (np.bincount(codes[t], None, n_classes) for t, _ in self.plan)
-                if (fewest := min(map(np.min, counts))) < _FEW_OF_A_CLASS:
+                if (fewest := int(min(map(np.min, counts)))) < _FEW_OF_A_CLASS:
                     error.add_note(
                         f"The training sets are not stratified, and one has only "
                         f"{format_count(fewest, 'row')} of a class. If the model needs "

@@ -9,12 +9,12 @@ from .._predictions import Metric, Predictions
 from .._splits import (
     AllRows,
     AutoFolds,
+    BootstrapSamples,
     Dataset,
     DefaultPlan,
     Holdouts,
     OneOut,
     Plan,
-    Resamples,
 )
 from .._uncertainty import Estimate
 from .._utils._validation import check_option
@@ -76,7 +76,7 @@ _ALL_ROWS = MethodSplits(
     "Pass cv=None, or choose method='cv'.",
 )
 _RESAMPLES = MethodSplits(
-    lambda _: Resamples(),
+    lambda _: BootstrapSamples(),
     lambda plan, _: plan.design.resamples,
     "bootstrap resamples",
     "Pass cv=None or cv=Bootstrap(), or choose method='cv'.",

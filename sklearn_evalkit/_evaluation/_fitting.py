@@ -142,7 +142,7 @@ def add_models(
             )
     run_options["checkpoint"], _ = open_checkpoint(checkpoint, runs.seed)
     notes = [*old.notes, *new.notes]
-    if new.quantiles != old.quantiles:
+    if new.quantiles and new.quantiles != old.quantiles:
         notes.append(models_differ_in_quantile(models[0].name, new.quantiles))
     data = replace(old, X=new.X, given_y=new.given_y, notes=merge_notes(notes))
     with keeping_warnings() as raised:

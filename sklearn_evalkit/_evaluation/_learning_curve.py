@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._fit import Job, open_checkpoint, prepare, run
-from .._notes import Note, gather_notes, warn_of
+from .._notes import gather_notes, warn_of
 from .._notes.learning import training_scores_are_sums
 from .._predictions._holder import notes_on
 from .._predictions._scoring import only_metric
@@ -273,7 +273,7 @@ def learning_curve(
     )
 
     curves = []
-    by_size: dict[str, list[Note]] = {}
+    by_size: dict[str, list[str]] = {}
     for position, metric in enumerate(metrics):
         own = records[position * len(plans) :][: len(plans)]
         scores = [HeldOutScore.of(record, metric, seed=seed) for record in own]

@@ -170,7 +170,7 @@ def score_interval(
         covers=THIS_MODEL,
         metric=name,
         greater_is_better=declaration_of(metric).greater_is_better
-        if _is_function(metric)
+        if callable(metric) and _is_function(metric)
         else bound.greater_is_better,
         pos_label=pos_label if bound.pos_label is None else bound.pos_label,
         target=bound.target,

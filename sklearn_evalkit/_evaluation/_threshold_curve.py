@@ -179,7 +179,7 @@ def threshold_curve(
     sweep = Sweep(runs, name, code, at, metrics[0].weights)
     curves = {
         metric.name: sweep.curve(
-            metric.formula and partial(score_counts, metric, code),
+            partial(score_counts, metric, code) if metric.formula else None,
             partial(estimate_at, metric),
             HeldOutScore.of(runs.records[name], metric).pooled,
             level,

@@ -10,7 +10,7 @@ from .._utils._warnings import capture_warnings
 from . import shortcuts
 from ._job import Job
 from ._training_sample import Responses, as_batch, separate, with_sample_tested
-from ._worker import Outcome, WorkerJob, fit_splits
+from ._worker import SplitOutcome, WorkerJob, fit_splits
 
 _MIN_SHORTCUT_SPLITS = 3
 
@@ -46,7 +46,7 @@ class Assembly:
             self.twins.setdefault(int(original), []).append(int(twin))
         return splits[~is_twin]
 
-    def add(self, split: int, outcome: Outcome) -> None:
+    def add(self, split: int, outcome: SplitOutcome) -> None:
         self.fitted[split] = outcome.fitted
         self.paths |= dict.fromkeys(outcome.path)
         self.reasons[outcome.reason] = None
@@ -128,7 +128,8 @@ class Assembly:
         if isinstance(proposal, str):
             self.reason = proposal
             return
-        responses, samples = proposal.responses, []
+        responses = proposal.responses
+        samples: list[Any] = []
         if sampled:
             responses, samples = separate(responses, job.plan, sampled)
         split = int(proposal.exact.argmax())

@@ -48,7 +48,7 @@ def with_quantiles(
         return data.with_quantiles(*distinct)
     if not note:
         return data
-    name, levels = next(item for item in own.items() if item[1] not in (None, _MEDIAN))
+    name, levels = next((k, v) for k, v in own.items() if v and v != _MEDIAN)
     return replace(data, notes=(*data.notes, models_differ_in_quantile(name, levels)))
 
 

@@ -15,7 +15,7 @@ from ._fit_log import Unstorable
 from ._job import Job
 from ._nested import has_inner_cv
 from ._pool import map_tasks
-from ._worker import Outcome, WorkerJob, fit_splits
+from ._worker import SplitOutcome, WorkerJob, fit_splits
 from .shortcuts import is_close
 
 
@@ -109,7 +109,9 @@ def discard_stale(store: Checkpoint, jobs: Sequence[Job], stale: list[Job]) -> s
     return discarded
 
 
-def _matches_fresh_fit(stored: Any, job: Job, split: int, outcome: Outcome) -> bool:
+def _matches_fresh_fit(
+    stored: Any, job: Job, split: int, outcome: SplitOutcome
+) -> bool:
     if outcome.error is not None:
         return False
     assembly = Assembly(job)

@@ -23,7 +23,7 @@ from ._pool import count_workers, map_tasks, runs_here
 from ._progress import progress_bar
 from ._resuming import Journal
 from ._shared_steps import Member, fit_group, group_pipelines
-from ._worker import Outcome, WorkerJob
+from ._worker import SplitOutcome, WorkerJob
 
 # Enough chunks to even out slow splits and show progress, few enough to be cheap.
 _CHUNKS_PER_WORKER = 10
@@ -100,7 +100,7 @@ def iter_records(
     failures: Counter[str] = Counter()
     with progress_bar(sum(map(len, waiting.values())), "fit", verbose) as advance:
 
-        def receive(index: int, splits: Iterator[int], outcome: Outcome) -> None:
+        def receive(index: int, splits: Iterator[int], outcome: SplitOutcome) -> None:
             assembly, split = unfinished[index], next(splits)
             assembly.add(split, outcome)
             if journal:

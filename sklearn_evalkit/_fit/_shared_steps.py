@@ -22,7 +22,7 @@ from .._utils._warnings import capture_warnings
 from . import shortcuts
 from ._job import Job, Split
 from ._responses import stored_responses
-from ._worker import Fitter, Outcome, WorkerJob, fit_splits, splits_of
+from ._worker import Fitter, SplitOutcome, WorkerJob, fit_splits, splits_of
 
 _MIN_TEXT_SPLITS = 3
 # A group's records are all in memory at once.
@@ -114,7 +114,7 @@ def _group_by(items: Iterable[Any], key: Any) -> list[list[Any]]:
 
 def fit_group(
     data: Dataset, members: Sequence[Member], plan: Plan, wanted: np.ndarray
-) -> list[list[Outcome]]:
+) -> list[list[SplitOutcome]]:
     """Each member's outcomes, on the splits that its line of `wanted` marks."""
     if len(members) == 1 and not members[0].reads_text:
         return [fit_splits(data, members[0].fit_spec, plan)]
@@ -158,7 +158,7 @@ class _StepFitter(Fitter):
     def __init__(self, data: Dataset, member: Member, plan: Plan) -> None:
         super().__init__(data, member.fit_spec, plan)
         self.member, self.params = member, _last_params(member.fit_spec) or {}
-        self.outcomes: list[Outcome] = []
+        self.outcomes: list[SplitOutcome] = []
         estimator = member.fit_spec.estimator
         self.last = shortcuts.steps_of(estimator)[-1]
         steps = [] if self.last is estimator else estimator.steps
@@ -173,7 +173,7 @@ class _StepFitter(Fitter):
             self._fresh = self.fresh_model(split)
         return self._fresh
 
-    def record(self, outcome: Outcome) -> None:
+    def record(self, outcome: SplitOutcome) -> None:
         self.outcomes.append(self.fit_spec.reported(outcome))
         self._fresh = None
 
@@ -197,7 +197,7 @@ class _StepFitter(Fitter):
 
     def finish(
         self, split: Split, rows: _Rows, keep: list[Any] | None = None
-    ) -> Outcome:
+    ) -> SplitOutcome:
         """Fit the last step, and add it to `keep`."""
         model, self._fresh = self._model(split), None
         last = model.steps[-1][1] if self.places else model
@@ -209,7 +209,7 @@ class _StepFitter(Fitter):
         responses = stored_responses(
             last, self.fit_spec.responses, rows.queries, self.data
         )
-        outcome = Outcome(
+        outcome = SplitOutcome(
             responses, fit_time=seconds, path=rows.path, reason=rows.reason
         )
         if rows.sample is not None:
@@ -278,7 +278,7 @@ class _PipelineTree:
         for branch in _group_by(others, lambda each: each.member.steps[depth]):
             first, own = branch[0], rows if len(branch) == len(fitters) else rows.copy()
             after = first.attempt(first.transform, split, own)
-            if isinstance(after, Outcome):
+            if isinstance(after, SplitOutcome):
                 for fitter in branch:
                     fitter.record(after)
                 continue
@@ -301,8 +301,12 @@ class _PipelineTree:
             fitter.record(reply)
 
     def _try_grid(
-        self, grid: shortcuts.Grid, group: list[_StepFitter], split: Split, rows: _Rows
-    ) -> tuple[list[_StepFitter], list[Outcome | str]]:
+        self,
+        grid: shortcuts.GridShortcut,
+        group: list[_StepFitter],
+        split: Split,
+        rows: _Rows,
+    ) -> tuple[list[_StepFitter], list[SplitOutcome | str]]:
         """Return the fitters left, each with an outcome or a reason to fit it."""
         first, kept = group[0], [None]
         key = first.member.steps, first.member.grid
@@ -336,14 +340,14 @@ class _PipelineTree:
         except Exception:  # if the data is at fault, the real fits will say how
             return group, [f"the {grid.name} shortcut raised an error"] * len(group)
         path = (*rows.path, grid.name)
-        unfitted = Outcome(fitted=False, path=path, reason=rows.reason)
-        outcomes: list[Outcome | str] = []
+        unfitted = SplitOutcome(fitted=False, path=path, reason=rows.reason)
+        outcomes: list[SplitOutcome | str] = []
         for reply, sample in zip(replies, samples, strict=True):
             reasons = [each for each in (reply, sample) if isinstance(each, str)]
             answered = replace(unfitted, responses=reply, sample=sample)
             outcomes.append(reasons[0] if reasons else answered)
         for fitter, outcome in zip(group, outcomes, strict=True):
-            if key not in self.agreed and isinstance(outcome, Outcome):
+            if key not in self.agreed and isinstance(outcome, SplitOutcome):
                 real = fitter.attempt(fitter.finish, split, rows.copy())
                 agrees = shortcuts.agree(outcome.responses, real.responses)
                 self.agreed[key] = agrees and real.error is None

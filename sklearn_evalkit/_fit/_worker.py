@@ -27,7 +27,7 @@ from ._training_sample import sampled_rows
 
 
 @dataclass
-class Outcome:
+class SplitOutcome:
     """What one split brings back. `live_scores` is keyed by (metric, rows scored).
 
     `sample` holds the responses on the training sample. `path` names the shortcuts
@@ -65,16 +65,16 @@ class WorkerJob:
         self.seed = job.seed
         self.keep_going = keep_going
         # Set where tasks run in the caller's thread, to receive each outcome at once.
-        self.report: Callable[[Outcome], None] | None = None
+        self.report: Callable[[SplitOutcome], None] | None = None
 
-    def reported(self, outcome: Outcome) -> Outcome:
+    def reported(self, outcome: SplitOutcome) -> SplitOutcome:
         outcome.warnings = new_warnings()
         if self.report is not None:
             self.report(outcome)
         return outcome
 
 
-def fit_splits(data: Dataset, fit_spec: WorkerJob, plan: Plan) -> list[Outcome]:
+def fit_splits(data: Dataset, fit_spec: WorkerJob, plan: Plan) -> list[SplitOutcome]:
     """Run one chunk of a job."""
     fitter = Fitter(data, fit_spec, plan)
     return [
@@ -118,7 +118,7 @@ class Fitter:
                 self.checks_to_skip["assume_finite"] = True
 
     def attempt(self, work: Callable[..., Any], split: Split, *arguments: Any) -> Any:
-        """``work(split, *arguments)``, or the `Outcome` of its failure."""
+        """``work(split, *arguments)``, or the `SplitOutcome` of its failure."""
         stop_if_abandoned()
         try:
             with config_context(**(self.checks_to_skip if self.has_fitted else {})):
@@ -129,10 +129,10 @@ class Fitter:
                     error, f"Raised by {self.fit_spec.name} on split {split.number}."
                 )
                 raise
-            return Outcome(error=traceback.format_exc())
+            return SplitOutcome(error=traceback.format_exc())
 
-    def run(self, split: Split) -> Outcome:
-        data, fit_spec, outcome = self.data, self.fit_spec, Outcome()
+    def run(self, split: Split) -> SplitOutcome:
+        data, fit_spec, outcome = self.data, self.fit_spec, SplitOutcome()
         model = self.fresh_model(split)
         if fit_spec.resample is None:
             X, y = self.rows(split.train, split)
@@ -162,7 +162,7 @@ class Fitter:
         """The rows whose responses are stored."""
         return np.arange(self.data.n_samples) if self.fit_spec.all_rows else split.test
 
-    def examine(self, model: Any, split: Split, outcome: Outcome) -> None:
+    def examine(self, model: Any, split: Split, outcome: SplitOutcome) -> None:
         """Add what needs the fitted model itself."""
         data, fit_spec, scored = self.data, self.fit_spec, {"test": split.test}
         if fit_spec.all_rows:

@@ -1,10 +1,11 @@
 """Turning the test predictions of one record, or of several, into displays."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from .._splits import Dataset, Plan
 from .._utils._result import format_count
 from ..plot._base import get_axes
 from ..plot._confidence import ConfidenceDisplay
@@ -13,15 +14,32 @@ from ..plot._layout import make_room_for_legend, wrapped
 from ..plot._residuals import ResidualsDisplay
 from ..plot._roc import PrecisionRecallSpreadDisplay, RocSpreadDisplay
 from ..stats._labels import positive_class
-
-if TYPE_CHECKING:
-    from ._record import PredictionRecord
+from ._batch import PredictionBatch
 
 _MAX_POINTS = 50_000
 
 
+class Plottable(Protocol):
+    """What the plots read of a `PredictionRecord`."""
+
+    name: str
+    data: Dataset
+    plan: Plan
+    responses: dict[str, np.ndarray]
+
+    @property
+    def failed(self) -> np.ndarray: ...
+
+    @property
+    def weights(self) -> np.ndarray | None: ...
+
+    def held_out(self) -> PredictionBatch: ...
+
+    def require_a_success(self) -> None: ...
+
+
 def plot_roc(
-    records: Sequence["PredictionRecord"], ax: Any, pos_label: Any, *, named: bool
+    records: Sequence[Plottable], ax: Any, pos_label: Any, *, named: bool
 ) -> Any:
     curves = [RocSpreadDisplay(**_curves("AUC", r, pos_label)) for r in records]
     names = [record.name if named else None for record in records]
@@ -29,7 +47,7 @@ def plot_roc(
 
 
 def plot_precision_recall(
-    records: Sequence["PredictionRecord"], ax: Any, pos_label: Any, *, pooled: bool
+    records: Sequence[Plottable], ax: Any, pos_label: Any, *, pooled: bool
 ) -> Any:
     parts = "repeats" if pooled else "splits"
     curves = [
@@ -39,9 +57,7 @@ def plot_precision_recall(
     return _draw_together(curves, [record.name for record in records], ax, parts)
 
 
-def plot_confusion_matrix(
-    record: "PredictionRecord", ax: Any, normalize: str | None
-) -> Any:
+def plot_confusion_matrix(record: Plottable, ax: Any, normalize: str | None) -> Any:
     counts, classes = _confusion_counts(record), _classes(record, "This plot")
     width, height = panel_size(classes)
     own_figure, ax = ax is None, get_axes(ax, figsize=(width + 1.5, height + 0.6))
@@ -53,7 +69,7 @@ def plot_confusion_matrix(
 
 
 def plot_confusion_matrices(
-    records: Sequence["PredictionRecord"], ax: Any, normalize: str | None, remark: str
+    records: Sequence[Plottable], ax: Any, normalize: str | None, remark: str
 ) -> ConfusionMatricesDisplay:
     return ConfusionMatricesDisplay(
         models=[record.name for record in records],
@@ -64,7 +80,7 @@ def plot_confusion_matrices(
     ).plot(ax)
 
 
-def plot_confidence(record: "PredictionRecord", ax: Any) -> ConfidenceDisplay:
+def plot_confidence(record: Plottable, ax: Any) -> ConfidenceDisplay:
     method, held_out = _method(record, "This plot", "predict_proba"), record.held_out()
     return ConfidenceDisplay(
         y_true=record.data.targets[held_out.rows],
@@ -74,7 +90,7 @@ def plot_confidence(record: "PredictionRecord", ax: Any) -> ConfidenceDisplay:
 
 
 def plot_residuals(
-    records: Sequence["PredictionRecord"], ax: Any, kind: str
+    records: Sequence[Plottable], ax: Any, kind: str
 ) -> ResidualsDisplay:
     data = records[0].data
     if data.is_classifier or data.y.ndim > 1:
@@ -107,13 +123,13 @@ def plot_residuals(
     ).plot(ax)
 
 
-def _classes(record: "PredictionRecord", picture: str) -> list[Any]:
+def _classes(record: Plottable, picture: str) -> list[Any]:
     if record.data.classes is None:
         raise ValueError(f"{picture} needs a classifier with one label per row.")
     return record.data.classes.tolist()
 
 
-def _method(record: "PredictionRecord", picture: str, *methods: str) -> str:
+def _method(record: Plottable, picture: str, *methods: str) -> str:
     """The first of `methods` that the record holds."""
     _classes(record, picture)
     record.require_a_success()
@@ -126,7 +142,7 @@ def _method(record: "PredictionRecord", picture: str, *methods: str) -> str:
     )
 
 
-def _where(record: "PredictionRecord") -> str:
+def _where(record: Plottable) -> str:
     if record.plan.is_resubstitution:
         return "in training"
     return "held out" if record.plan.design.holds_out else "out of bag"
@@ -146,7 +162,7 @@ def _draw_together(
 
 
 def _curves(
-    area: str, record: "PredictionRecord", pos_label: Any, pooled: bool = False
+    area: str, record: Plottable, pos_label: Any, pooled: bool = False
 ) -> dict[str, Any]:
     """A display's arguments: a curve for each split or, if `pooled`, each repeat."""
     classes = _classes(record, "The curve")
@@ -179,7 +195,7 @@ def _curves(
     }
 
 
-def _confusion_counts(record: "PredictionRecord") -> np.ndarray:
+def _confusion_counts(record: Plottable) -> np.ndarray:
     """Each tested row counts once, shared equally among its predictions."""
     method, held_out = _method(record, "This plot", "predict"), record.held_out()
     rows, k = held_out.rows, len(_classes(record, "This plot"))
@@ -190,7 +206,7 @@ def _confusion_counts(record: "PredictionRecord") -> np.ndarray:
     return np.bincount(cells, shares, k * k).reshape(k, k)
 
 
-def _what_is_counted(records: Sequence["PredictionRecord"]) -> str:
+def _what_is_counted(records: Sequence[Plottable]) -> str:
     times = [np.bincount(record.held_out().rows) for record in records]
     counts = {int(np.count_nonzero(tested)) for tested in times}
     rows = format_count(min(counts), "row") if len(counts) == 1 else "The tested rows"

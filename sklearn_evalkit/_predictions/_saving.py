@@ -88,9 +88,11 @@ def _restore_note(stored: Stored | str) -> Note:
     if isinstance(stored, str):  # version 1
         return as_note(stored)
     require(stored["severity"] in ("info", "warning"), "a note's severity")
-    subjects = tuple(stored["subjects"])
-    text = stored["message"]
-    return Note(**stored | {"subjects": subjects, "fields": {"text": text}})
+    restored: Stored = {
+        "subjects": tuple(stored["subjects"]),
+        "fields": {"text": stored["message"]},
+    }
+    return Note(**stored | restored)
 
 
 def _store_batch(batch: PredictionBatch) -> Stored:
@@ -196,8 +198,8 @@ def restore_data(stored: Stored) -> Dataset:
         labels = classes.tolist()
         require(len(set(labels)) == len(labels), "a class that is listed twice")
         require(data.pos_label in (None, *labels), "the positive class")
-    names = data.output_names
-    require(names is None or y.shape[1:] == (len(names),), "the outputs' names")
+    outputs = data.output_names
+    require(outputs is None or y.shape[1:] == (len(outputs),), "the outputs' names")
     return data
 
 

@@ -25,7 +25,7 @@ _FIRST_SPLITS = 10
 _FEWEST_PAIRS = 3
 
 
-class Standing(NamedTuple):
+class RaceStanding(NamedTuple):
     """A candidate's results so far, signed so that higher is better.
 
     `score` is the one that picks the winner. `parts` are the scores of the single
@@ -36,7 +36,7 @@ class Standing(NamedTuple):
     parts: np.ndarray
 
 
-_NO_SCORE = Standing(-np.inf, np.empty(0))
+_NO_SCORE = RaceStanding(-np.inf, np.empty(0))
 
 
 class Race:
@@ -54,7 +54,7 @@ class Race:
         for batch in self.trials.enter(candidates):
             running, start = list(batch), 0
             records: dict[int, PredictionRecord] = {}
-            history: dict[int, list[Standing]] = {index: [] for index in batch}
+            history: dict[int, list[RaceStanding]] = {index: [] for index in batch}
             for number, end in enumerate(self.round_ends):
                 so_far = self.plan.subset(slice(end))
                 for index, record in self._fit(running, slice(start, end)):
@@ -84,7 +84,7 @@ class Race:
         for position, record in iter_records(jobs, **trials.run_options):
             yield indices[position], record
 
-    def _standing(self, record: PredictionRecord) -> Standing:
+    def _standing(self, record: PredictionRecord) -> RaceStanding:
         if record.errors:
             return _NO_SCORE
         metric = record.metrics[self.trials.criterion]
@@ -97,7 +97,7 @@ class Race:
                     parts = average.pooled_scores
         except ValueError:  # more splits may give it a score; if not, it has failed
             return _NO_SCORE
-        return Standing(metric.signed_score(score), metric.signed_score(parts))
+        return RaceStanding(metric.signed_score(score), metric.signed_score(parts))
 
     def _check(self) -> None:
         method, plan = self.trials.procedure.setup.name, self.plan
@@ -126,7 +126,7 @@ def _round_ends(plan: Plan) -> Iterator[int]:
     yield len(plan)
 
 
-def _losers(running: dict[int, Standing], earlier_best: Standing) -> list[int]:
+def _losers(running: dict[int, RaceStanding], earlier_best: RaceStanding) -> list[int]:
     """The candidates that a one-sided paired t test puts behind the leader.
 
     The gap is in the score that picks the winner, and the single splits only tell its

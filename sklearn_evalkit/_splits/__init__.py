@@ -4,12 +4,12 @@ from .._data._dataset import Dataset, check_weights, make_data
 from ._defaults import (
     AllRows,
     AutoFolds,
+    BootstrapSamples,
     DefaultPlan,
     Folds,
     Forward,
     Holdouts,
     OneOut,
-    Resamples,
 )
 from ._designs import FORWARD, HOLDOUT, OTHER, Design, design_named
 from ._drawing import (
@@ -34,6 +34,7 @@ __all__ = [
     "OTHER",
     "AllRows",
     "AutoFolds",
+    "BootstrapSamples",
     "Dataset",
     "DefaultPlan",
     "Design",
@@ -42,7 +43,6 @@ __all__ = [
     "Holdouts",
     "OneOut",
     "Plan",
-    "Resamples",
     "bootstrap_plan",
     "check_weights",
     "design_named",

@@ -103,7 +103,7 @@ class Holdouts(DefaultPlan):
 
 
 @dataclass(frozen=True)
-class Resamples(DefaultPlan):
+class BootstrapSamples(DefaultPlan):
     n_resamples: int = 200
 
     def draw(self, data: Dataset, metrics: Sequence[Needs], seed: int) -> Plan:

@@ -2,12 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from .._utils._result import format_count
 
-if TYPE_CHECKING:
-    from ._plan import Plan
+
+class SplitCounts(Protocol):
+    """What a design needs of a plan to describe it."""
+
+    @property
+    def n_repeats(self) -> int: ...
+
+    @property
+    def n_folds(self) -> int: ...
+
+    def __len__(self) -> int: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +28,7 @@ class Design:
     """
 
     name: str
-    describe: Callable[["Plan"], str] = field(compare=False, repr=False)
+    describe: Callable[[SplitCounts], str] = field(compare=False, repr=False)
     variance: str | None = None
     # No training set holds a test row, or a row twice; of OTHER, that is only assumed.
     holds_out: bool = False

@@ -200,6 +200,11 @@ def rarest_class(data: Dataset, metric: Needs) -> tuple[Any, int]:
     assert data.classes is not None
     units, counts = data.units, units_per_class(data)
     label = data.classes.tolist()[counts.argmin()]
+    if counts.min() == 0:
+        raise ValueError(
+            f"No row is of class {label!r}, but {metric.name} needs at least two "
+            "classes. Add rows of that class, or score with 'error'."
+        )
     if counts.min() < 2:
         raise ValueError(
             f"Class {label!r} has a single {units.noun}, but {metric.name} needs every "

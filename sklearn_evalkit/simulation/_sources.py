@@ -16,6 +16,7 @@ from sklearn.utils import check_array, indexable
 from .._notes import Note
 from .._notes import simulation as say
 from .._utils._arrays import as_labels, check_same_length, count_rows, take_rows
+from .._utils._frames import is_pandas
 from .._utils._memory import fits_in_memory
 from .._utils._validation import check_count, check_fraction, check_option
 from ..stats._samples import check_size
@@ -226,11 +227,14 @@ class ExchangeableFeatures:
         order = np.argsort(targets.ravel(), kind="stable")
         first = 2 * rng.choice(len(targets) // 2, n_samples, replace=False)
         side, kept = rng.integers(2, size=(2, n_samples))
-        return (
+        parts = (
             take_rows(views[0], order[first + side]),
             take_rows(views[0], order[first + 1 - side]),
             take_rows(y, order[first + kept]),
         )
+        # A joined row is new, so the labels of its two sources no longer apply.
+        X_a, X_b, y = (p.reset_index(drop=True) if is_pandas(p) else p for p in parts)
+        return X_a, X_b, y
 
     def __repr__(self) -> str:
         return f"ExchangeableFeatures({describe(self.source)})"

@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import cross_val_predict
 
-from sklearn_evalkit import Bootstrap, Bootstrap632, record_predictions
+from sklearn_evalkit import Bootstrap, Bootstrap632, ErrorEstimator, record_predictions
 from tests.samples import classification
 
 pytest.importorskip("matplotlib")
@@ -45,8 +45,10 @@ def test_plots_say_what_they_lack():
 
 
 def test_training_rows_are_not_called_out_of_bag():
-    rows = np.arange(len(y))
-    record = record_predictions(MODEL, X, y, cv=[(rows, rows)])
+    estimator = ErrorEstimator(
+        MODEL, method="resubstitution", scoring=["roc_auc", "error"]
+    )
+    record = estimator.fit(X, y).record_
     assert "in training" in record.plot_confusion_matrix().ax_.get_title()
     texts = record.plot_roc().ax_.get_legend().get_texts()
     assert any("apparent AUC" in text.get_text() for text in texts)

@@ -132,12 +132,13 @@ def test_nan_predictions_are_a_failure():
 def test_columns_stay_aligned_when_training_lacks_a_class(model):
     X, y = classification(n_classes=3)
     train = np.flatnonzero(y != 1)
-    record = record_predictions(model, X, y, cv=[(train, np.arange(60))])
+    train, test = train[::2], np.setdiff1d(np.arange(60), train[::2])
+    record = record_predictions(model, X, y, cv=[(train, test)])
     responses = record.predictions().responses
-    expected = model.fit(X[train], y[train]).predict_proba(X)
+    expected = model.fit(X[train], y[train]).predict_proba(X[test])
     assert_allclose(responses["predict_proba"], np.insert(expected, 1, 0, axis=1))
     for name in responses.keys() - {"predict"}:
-        assert_array_equal(responses[name].argmax(axis=1), model.predict(X))
+        assert_array_equal(responses[name].argmax(axis=1), model.predict(X[test]))
 
 
 def complain():

@@ -73,6 +73,8 @@ def test_every_named_metric_equals_live_scoring(case, weighted):
                     metrics.get_scorer(name)(fitted, X[test], y[test], **score)
                 )
     expected = {name: scores for name, scores in expected.items() if len(scores) == 2}
+    if (y == 0).any():  # scikit-learn gives 1e15 or so, and we refuse
+        expected.pop("neg_mean_absolute_percentage_error", None)
     assert len(expected) >= 10
     for name, scores in expected.items():
         signed_score = record.bind(name)[0].signed_score(record.score(name))

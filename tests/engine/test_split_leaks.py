@@ -95,8 +95,8 @@ def test_forward_splits_cannot_be_stratified():
 
 def test_three_nearly_equal_groups_get_an_interval():
     estimator = ek.ErrorEstimator(KNeighborsClassifier(1), random_state=0)
-    with pytest.warns(ReliabilityWarning, match="groups"):
-        result = estimator.fit(X, y, groups=ROWS % 3).result_
+    result = estimator.fit(X, y, groups=ROWS % 3).result_
+    assert "few_groups" in [note.code for note in result.notes]
     assert result.confidence_interval is not None
 
 

@@ -173,8 +173,10 @@ def test_cross_validate_is_read_without_a_fit():
     for name, result in results.items():
         np.testing.assert_allclose(runs[name].score("roc_auc"), result["test_score"])
     found, expected = runs.summary(), evaluate(models, X, y, **options).summary()
+    np.testing.assert_allclose(found.estimates, expected.estimates)
+    # Only evaluate predicts training rows too, so its intervals differ a little.
     np.testing.assert_allclose(
-        found.confidence_intervals, expected.confidence_intervals
+        found.confidence_intervals, expected.confidence_intervals, rtol=0.25
     )
     assert found.fit_times[1] == results["svm"]["fit_time"].mean()
 

@@ -100,12 +100,12 @@ def test_the_positive_class_can_be_named_after_the_fits():
         assert found.to_dict() == expected.to_dict()
 
 
-def test_a_likelihood_ratio_says_that_it_ignores_the_named_class():
+def test_a_likelihood_ratio_is_that_of_the_named_class():
     runs = ek.Evaluation.from_predictions(1 - TRUTH, {"good": GOOD}, pos_label=0)
-    with pytest.warns(
-        ReliabilityWarning, match="greater label, 1, and not pos_label=0"
-    ):
-        runs.estimate("positive_likelihood_ratio", interval=None)
+    flagged = GOOD > 0.5
+    expected = flagged[TRUTH == 1].mean() / flagged[TRUTH == 0].mean()
+    found = runs.estimate("positive_likelihood_ratio", interval=None)
+    assert found.estimate == pytest.approx(expected)
     assert runs.estimate("roc_auc").estimate > 0.5  # the same for either class
 
 

@@ -108,4 +108,4 @@ def test_a_checkpoints_key_does_not_depend_on_recognising_time():
     for splits, stored_as in ((sliding, OTHER), (unsorted, HOLDOUT)):
         plans = plan_of(splits), plan_from_splits(splits, N, stored_as)
         assert plans[0].design.ordered
-        assert splits_key(data, plans[0], 0) == splits_key(data, plans[1], 0)
+        assert splits_key(data, plans[0], 0, 1) == splits_key(data, plans[1], 0, 1)

@@ -166,7 +166,9 @@ def test_each_class_has_its_own_rates_and_intervals():
         assert results[f"specificity[{label}]"].estimate == pytest.approx(
             tn / (tn + fp)
         )
-        ppv = ek.score_interval(labels[30:], predicted, metric="ppv", pos_label=label)
+        ppv = ek.score_interval(
+            labels[30:], predicted, metric="ppv", pos_label=label, method="wilson"
+        )
         wilson = ek.stats.wilson_interval(int(tp), int(tp + fp))
         assert ppv.confidence_interval == pytest.approx(wilson.confidence_interval)
         assert results[f"ppv[{label}]"].estimate == pytest.approx(wilson.estimate)
@@ -277,12 +279,10 @@ def test_a_total_is_told_from_a_mean(scoring, grows):
 @pytest.mark.filterwarnings("ignore:The model does little better than guessing")
 def test_totals_over_test_sets_of_different_sizes_are_not_compared():
     selector = ek.ModelSelector(GaussianNB(), SMOOTHINGS, scoring=COST, cv=3)
-    with pytest.warns(ReliabilityWarning, match="is a sum"):
-        selected = selector.set_params(n_resamples=10).fit(X, y).result_
-    with pytest.warns(ReliabilityWarning, match="is a sum"):
-        nested = ek.NestedCV(selector, cv=2).fit(X, y).result_
+    selected = selector.set_params(n_resamples=10).fit(X, y).result_
+    nested = ek.NestedCV(selector, cv=2).fit(X, y).result_
     assert selected.estimate is selected.optimism is nested.optimism is None
-    assert all("a total that grows" in " ".join(r.notes) for r in (selected, nested))
+    assert all("is a sum over rows" in " ".join(r.notes) for r in (selected, nested))
 
 
 @pytest.mark.parametrize(

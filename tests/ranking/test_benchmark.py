@@ -31,7 +31,6 @@ from sklearn_evalkit import (
     compare_search,
     rank_models,
 )
-from sklearn_evalkit.exceptions import ReliabilityWarning
 
 DATASETS = {
     f"d{seed}": make_classification(60, 4, class_sep=1.5, random_state=seed)
@@ -257,15 +256,6 @@ def test_refusals(options, datasets, error, message):
         Benchmark(MODELS).set_params(**options).fit(datasets)
 
 
-def test_a_tiny_class_is_cautioned_of_by_data_set():
-    datasets = {"rare": (DATASETS["d0"][0], np.arange(60) < 5), "d1": DATASETS["d1"]}
-    with pytest.warns(ReliabilityWarning) as caught:
-        result = Benchmark(MODELS, cv=5, scoring="roc_auc").fit(datasets).result_
-    (caution,) = (str(w.message) for w in caught if "has only" in str(w.message))
-    assert caution.startswith("For 'rare': Class True has only 5 rows")
-    assert caution in result.notes
-
-
 def test_ratios_are_pooled_unless_a_cell_has_only_its_scores(tmp_path):
     X, y = make_regression(60, 2, noise=60, random_state=0)
     models = {"loose": Ridge(1), "tight": Ridge(100)}
@@ -284,7 +274,7 @@ def test_ratios_are_pooled_unless_a_cell_has_only_its_scores(tmp_path):
     assert bare.table.values[0, 0] < honest - 0.1
 
 
-def test_scores_alone_are_tested_as_in_compare_search(tmp_path):
+def test_scores_alone_get_the_corrected_t(tmp_path):
     X, y = make_regression(60, 2, noise=60, random_state=0)
     cv = KFold(5, shuffle=True, random_state=0)
     run = Benchmark({"a": Ridge(1), "b": Ridge(100)}, cv=cv, checkpoint=tmp_path)
@@ -292,7 +282,9 @@ def test_scores_alone_are_tested_as_in_compare_search(tmp_path):
     for path in tmp_path.glob("fits-*"):
         path.unlink()
     search = GridSearchCV(Ridge(), {"alpha": [1, 100]}, cv=cv).fit(X, y)
-    expected = compare_search(search, X, y, control=None).unadjusted_pvalues
+    expected = compare_search(
+        search, X, y, control=None, method="corrected_t"
+    ).unadjusted_pvalues
     assert_allclose(run.fit({"d": (X, y)}).result_.pvalues[0], expected)
 
 

@@ -123,7 +123,7 @@ def test_certain_risks_and_separation_are_warned_of():
         with pytest.warns(
             ReliabilityWarning, match="1 of 600 risks are exactly 0 or 1"
         ):
-            assert abs(slope_of(np.append(0, X[1:, 0]))) < 1
+            assert abs(slope_of(np.append(1 - Y[0], X[1:, 0]))) < 1
         with pytest.warns(UndefinedMetricWarning, match="separate the classes"):
             assert np.isnan(slope_of(0.4 * X[:, 0] + 0.5 * Y))
 

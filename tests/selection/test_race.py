@@ -74,7 +74,7 @@ def test_a_loser_is_one_that_scipys_paired_test_rejects():
         test = stats.ttest_rel(leader[None], scores, axis=1, alternative="greater")
     expected = np.flatnonzero(test.pvalue < 0.01).tolist()
     assert 5 < len(expected) < 35
-    running = {i: _race.Standing(row.mean(), row) for i, row in enumerate(scores)}
+    running = {i: _race.RaceStanding(row.mean(), row) for i, row in enumerate(scores)}
     assert _race._losers(running, _race._NO_SCORE) == expected
 
 

@@ -6,6 +6,7 @@ import inspect
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,27 @@ def test_imports_point_only_to_earlier_layers():
                 assert layer(rest) <= layer(parts), (path, rest)
             if parts[0] == "stats":
                 assert top not in ("sklearn", "joblib"), path
+
+
+def test_no_class_name_is_defined_twice():
+    names = Counter(
+        node.name
+        for path in SOURCES
+        for node in ast.parse(path.read_text(encoding="utf-8")).body
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_no_two_files_import_each_other():
+    modules = {p.relative_to(PACKAGE.parent).with_suffix("").parts: p for p in SOURCES}
+    edges = {
+        (module, tuple(name[:end]))
+        for module, path in modules.items()
+        for name in imports(path)
+        for end in (-1, None)
+    }
+    assert [(a, b) for a, b in edges if a < b and (b, a) in edges] == []
 
 
 def test_private_scikit_learn_names_and_workers_each_have_one_home():

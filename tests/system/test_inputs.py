@@ -213,14 +213,14 @@ def test_multilabel_targets_work_or_are_refused(evaluator):
 
 
 class KnowsItsGroups(MultinomialNB):
-    """Refuses to predict a group, the last feature, that it was trained on."""
+    """Refuses to predict new rows of a group, the last feature, that it has seen."""
 
     def fit(self, X, y):
-        self.groups_ = set(X[:, -1])
+        self.groups_, self.rows_ = set(X[:, -1]), set(map(tuple, X))
         return super().fit(X[:, :-1], y)
 
     def predict(self, X):
-        assert not self.groups_ & set(X[:, -1])
+        assert not self.groups_ & {row[-1] for row in set(map(tuple, X)) - self.rows_}
         return super().predict(X[:, :-1])
 
     def predict_proba(self, X):

@@ -16,7 +16,7 @@ tests find it there.
 
 from ._answers import TOLERANCE, Proposal, agree, is_close
 from ._fold import Fold
-from ._grids import Grid, grid_key, grid_of
+from ._grids import GridShortcut, grid_key, grid_of
 from ._parameters import identity, steps_of
 from ._problem import Declined
 from ._propose import propose
@@ -26,7 +26,7 @@ __all__ = [
     "TOLERANCE",
     "Declined",
     "Fold",
-    "Grid",
+    "GridShortcut",
     "Proposal",
     "Tokens",
     "agree",

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ._answers import TOLERANCE, Answers
-from ._moments import TINY, Design, Moments, diagonal, smallest_eigenvalue, solve
+from ._moments import TINY, DesignMatrix, Moments, diagonal, smallest_eigenvalue, solve
 from ._problem import Block, Problem
 
 _COLLINEAR_MEANS = "the class means are nearly collinear"
@@ -25,7 +25,7 @@ _NULL = 1e-12
 
 def discriminant(model: Any, problem: Problem) -> Answers:
     """Answer for LinearDiscriminantAnalysis with the default solver."""
-    design = Design(problem, problem.indicators, centre=True)
+    design = DesignMatrix(problem, problem.indicators, centre=True)
     answers = Answers(problem)
     if problem.predicts_one_row and _leave_one_out(model, problem, design, answers):
         return answers
@@ -124,7 +124,7 @@ def _keeps_means(
 
 
 def _leave_one_out(
-    model: Any, problem: Problem, design: Design, answers: Answers
+    model: Any, problem: Problem, design: DesignMatrix, answers: Answers
 ) -> bool:
     """Take each row out by the Sherman-Morrison formula, if the data allow it."""
     moments = design.whole()

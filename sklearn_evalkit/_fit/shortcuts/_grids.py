@@ -38,7 +38,7 @@ from ._propose import FAMILIES, has_family, propose
 
 
 @dataclass(frozen=True)
-class Grid:
+class GridShortcut:
     """A shortcut for at least `least` candidates that differ only in `varies`.
 
     Other parameters must have their defaults, or be `free`. With a `size`, the
@@ -80,15 +80,17 @@ def _by_family(models: Sequence[Any], fold: Fold) -> list[Reply]:
     return [each if isinstance(each, str) else each.responses for each in proposals]
 
 
-def _members(answer: Any, size: str = "n_estimators") -> Grid:
-    return Grid("first members", answer, {size: count}, size=size)
+def _members(answer: Any, size: str = "n_estimators") -> GridShortcut:
+    return GridShortcut("first members", answer, {size: count}, size=size)
 
 
-def _family(kind: type, least: int) -> Grid:
-    return Grid(FAMILIES[kind].name, _by_family, FAMILIES[kind].free, least=least)
+def _family(kind: type, least: int) -> GridShortcut:
+    return GridShortcut(
+        FAMILIES[kind].name, _by_family, FAMILIES[kind].free, least=least
+    )
 
 
-_LASSO = Grid(
+_LASSO = GridShortcut(
     "Gram matrix",
     lasso,
     {"alpha": at_least(1e-100), "l1_ratio": at_least(1e-3, 1)},
@@ -100,7 +102,7 @@ _LASSO = Grid(
         "random_state": anything,
     },
 )
-GRIDS: dict[type | str, Grid] = {
+GRIDS: dict[type | str, GridShortcut] = {
     ensemble.RandomForestClassifier: _members(_ensembles.forest),
     ensemble.RandomForestRegressor: _members(_ensembles.forest),
     ensemble.ExtraTreesClassifier: _members(_ensembles.forest),
@@ -113,7 +115,7 @@ GRIDS: dict[type | str, Grid] = {
     "lightgbm.sklearn.LGBMRegressor": _members(_ensembles.lightgbm),
     "xgboost.sklearn.XGBClassifier": _members(_ensembles.xgboost),
     "xgboost.sklearn.XGBRegressor": _members(_ensembles.xgboost),
-    PLSRegression: Grid(
+    PLSRegression: GridShortcut(
         "first components", pls, {"n_components": count}, size="n_components"
     ),
     Lasso: _LASSO,
@@ -128,7 +130,7 @@ GRIDS: dict[type | str, Grid] = {
 }
 
 
-def grid_of(model: Any) -> Grid | None:
+def grid_of(model: Any) -> GridShortcut | None:
     """The grid shortcut for a last step's type, if there is one."""
     kind = type(model)
     return GRIDS.get(kind) or GRIDS.get(f"{kind.__module__}.{kind.__name__}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._answers import FEW_ROWS, ROUNDING, TOLERANCE, Answers
 from ._kernel import dual_ridge
-from ._moments import TINY, Design, Moments, diagonal, smallest_eigenvalue, solve
+from ._moments import TINY, DesignMatrix, Moments, diagonal, smallest_eigenvalue, solve
 from ._problem import BLOCK_SIZE, Block, Declined, Problem, typical_row
 
 
@@ -51,7 +51,7 @@ def least_squares(model: Any, problem: Problem) -> Answers:
 def _primal(model: Any, problem: Problem, targets: np.ndarray) -> Answers:
     key = ("least squares", model.fit_intercept, problem.n_classes, problem.all_rows)
     design = problem.shared(
-        key, lambda: Design(problem, targets, centre=model.fit_intercept)
+        key, lambda: DesignMatrix(problem, targets, centre=model.fit_intercept)
     )
     answers = Answers(problem)
     n_splits, n_features = len(problem.plan), design.n_features
@@ -77,7 +77,7 @@ def _primal(model: Any, problem: Problem, targets: np.ndarray) -> Answers:
     return answers
 
 
-def _fit(model: Any, problem: Problem, design: Design, moments: Moments) -> _Fits:
+def _fit(model: Any, problem: Problem, design: DesignMatrix, moments: Moments) -> _Fits:
     size = moments.size[:, None]
     x_mean = moments.x / size * model.fit_intercept
     y_mean = moments.y / size * model.fit_intercept
@@ -113,7 +113,11 @@ def _fit(model: Any, problem: Problem, design: Design, moments: Moments) -> _Fit
 
 
 def _leave_one_out(
-    model: Any, problem: Problem, design: Design, targets: np.ndarray, answers: Answers
+    model: Any,
+    problem: Problem,
+    design: DesignMatrix,
+    targets: np.ndarray,
+    answers: Answers,
 ) -> None:
     """Divide each residual by one minus its leverage (Allen's PRESS identity)."""
     moments = design.whole()

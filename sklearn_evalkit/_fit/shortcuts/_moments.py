@@ -36,7 +36,7 @@ class Moments:
     flat: np.ndarray
 
 
-class Design:
+class DesignMatrix:
     """The features, less a typical row, beside a column of ones and the targets."""
 
     def __init__(self, problem: Problem, targets: np.ndarray, *, centre: bool) -> None:

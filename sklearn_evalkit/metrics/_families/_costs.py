@@ -149,8 +149,7 @@ def _cost_formula(use: Use) -> Formula | None:
 
 def _vary_cost(use: Use) -> dict[str, Any]:
     matrix = use.options.get("matrix")
-    prices = [use.options.get(name) for name in _PRICES]
-    prices = [1 if price is None else price for price in prices]
+    prices = [1 if (p := use.options.get(name)) is None else p for name in _PRICES]
     highest = max(prices) if matrix is None else _check_matrix(matrix).max()
     shown = _PRICES if matrix is None else ()
     return {

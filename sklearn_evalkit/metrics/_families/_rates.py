@@ -202,10 +202,13 @@ def _rate(
             return None
         zero_division = use.options.get("zero_division", "warn")
         zero_division = None if zero_division == "warn" else zero_division
-        labels, code = use.options.get("labels"), use.positive
-        if code is None and how != "samples" and np.size(labels) == 1:
+        labels: Any = use.options.get("labels")
+        code = use.positive
+        is_one_label = labels is not None and np.size(labels) == 1
+        if code is None and how != "samples" and is_one_label:
             # An average over one class is how scikit-learn takes it against the rest.
-            code = next(iter(np.flatnonzero(np.isin(use.classes, labels))), None)
+            matches = np.flatnonzero(np.isin(use.classes, np.ravel(labels)))
+            code = int(matches[0]) if len(matches) else None
         if code is not None:
             return _RateOfClass(rate, code, of_rest, beta, zero_division)
         if of_rest or labels is not None or how not in ("macro", "micro", "weighted"):

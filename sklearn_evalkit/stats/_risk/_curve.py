@@ -54,7 +54,7 @@ class Spline:
 
 
 @dataclass(frozen=True)
-class Curve:
+class CalibrationSpline:
     """A spline's coefficients, and how far each row moves them (rows x columns)."""
 
     spline: Spline
@@ -67,21 +67,23 @@ class Curve:
         return float(basis @ self.coefficients), self.shifts @ basis
 
 
-def logit_curve(event: NDArray, logits: NDArray, weights: NDArray) -> Curve:
+def logit_curve(event: NDArray, logits: NDArray, weights: NDArray) -> CalibrationSpline:
     """The logit of the share of events, as a spline of the logit of the risk."""
     spline = Spline.through(logits, weights)
     fit = fit_logistic(spline.basis(logits), event, weights)
-    return Curve(spline, fit.coefficients, fit.shifts())
+    return CalibrationSpline(spline, fit.coefficients, fit.shifts())
 
 
-def mean_curve(y: NDArray, predicted: NDArray, weights: NDArray) -> Curve:
+def mean_curve(y: NDArray, predicted: NDArray, weights: NDArray) -> CalibrationSpline:
     """The mean of y, as a spline of the prediction."""
     spline = Spline.through(predicted, weights)
     basis = spline.basis(predicted)
     inverse = np.linalg.pinv((basis.T * weights) @ basis, 1e-13, hermitian=True)
     coefficients = inverse @ ((weights * y) @ basis)
     residuals = weights * (y - basis @ coefficients)
-    return Curve(spline, coefficients, row_shifts(basis, inverse, weights, residuals))
+    return CalibrationSpline(
+        spline, coefficients, row_shifts(basis, inverse, weights, residuals)
+    )
 
 
 def calibration_index(event: NDArray, risk: NDArray, weights: NDArray) -> Measure:
