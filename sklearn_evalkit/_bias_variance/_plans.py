@@ -45,8 +45,8 @@ def draw_plan(cv: Any, data: Dataset, seed: int) -> Plan:
     if n_once:
         raise ValueError(
             f"A variance needs at least two fits for each test row, but cv gave "
-            f"{plan.describe()}, and tested {format_count(int(n_once), 'row')} only once. "
-            f"{_USE_THE_DEFAULT}"
+            f"{plan.describe()}, and tested {format_count(int(n_once), 'row')} only "
+            f"once. {_USE_THE_DEFAULT}"
         )
     for number, (train, test) in enumerate(plan):
         if _share_a_row(train, test, plan.n_samples):
