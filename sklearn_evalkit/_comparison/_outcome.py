@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import stats
-from .._notes.intervals import rows_are_a_series
+from .._notes.intervals import diebold_mariano_caution, rows_are_a_series
 from .._uncertainty import Estimate, Given, is_cheap, is_much_narrower
 from .._utils._result import ConfidenceInterval
 from .._utils._warnings import capture_warnings
@@ -49,7 +49,8 @@ def run_test(method: Method, pair: Pair, alternative: str, level: float) -> Outc
         test = _named_test(method, pair, alternative, level)
         found = _as_inference(test, method, pair)
         if method.is_in_time and test.details["standard_error"]:
-            found, test = found.cautioning(*test.notes), replace(test, notes=())
+            found = found.noting(*map(diebold_mariano_caution, test.notes))
+            test = replace(test, notes=())
         elif method.on_one_holdout and pair.looks_like_a_series:
             found = found.noting(rows_are_a_series(method.name))
     interval = test.confidence_interval

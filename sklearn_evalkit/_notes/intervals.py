@@ -3,7 +3,6 @@
 import math
 
 from .._utils._result import format_count
-from ..stats._interval_result import DEGENERATE
 from ._note import info, warning
 
 
@@ -34,7 +33,7 @@ def undefined_on_resamples(metric: str, n_undefined: int, n_resamples: int) -> s
 
 
 @info
-def too_few_rows_for_metric(reason: str) -> str:
+def withheld(reason: str) -> str:
     return f"No interval: {reason}."
 
 
@@ -56,7 +55,10 @@ def tiny_bootstrap(n_units: int, noun: str) -> str:
 
 @warning
 def no_variation() -> str:
-    return DEGENERATE
+    return (
+        "The interval is degenerate: the scores show no variation, so it has no width "
+        "and understates the uncertainty. Use more data, or a metric with finer steps."
+    )
 
 
 @warning
@@ -91,3 +93,42 @@ def rows_are_a_series(method: str) -> str:
         "training rows and neighbouring errors are alike, as in a time series. Use "
         'method="auto".'
     )
+
+
+@info
+def taken_for_a_series() -> str:
+    return (
+        "The test rows all come after the training rows, and neighbouring errors are "
+        "dependent, so they are taken for a time series."
+    )
+
+
+@info
+def assumes_stationarity() -> str:
+    return (
+        "This assumes a stationary process: a lasting change in the data is not "
+        "allowed for."
+    )
+
+
+@warning
+def too_dependent(n_times: int, effective: float) -> str:
+    return (
+        "No interval and no test: the losses are strongly autocorrelated, so the "
+        f"{n_times:,} time points tested give an effective sample size of about "
+        f"{max(int(effective), 1)}. Test on a longer period."
+    )
+
+
+@warning
+def too_few_times(n_times: int) -> str:
+    return (
+        f"With only {n_times} time points tested, their autocorrelation cannot be "
+        "measured well, so an interval may be too narrow and a p-value too small. Test "
+        "on a longer period."
+    )
+
+
+@warning
+def diebold_mariano_caution(text: str) -> str:
+    return text

@@ -4,13 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._notes import as_warning
+from .._notes.intervals import assumes_stationarity, too_dependent, too_few_times
 from .._predictions import Metric, PredictionRecord
 from .._splits import Plan, named_times
-from .._utils._result import format_count
 from ..stats._interval_result import Bounds
 from ..stats._time_series import (
-    FEWEST_EFFECTIVE_TIMES,
     Timeline,
     block_standard_error,
     block_starts,
@@ -24,15 +22,12 @@ from ._transforms import Log, Logit, Transform, on_scale
 # One model's losses are skewed, and share the luck of its training rows. Both mostly
 # cancel in a difference. The factor was chosen by simulation.
 _ONE_MODEL_FACTOR = 1.5
+# Below this effective sample size there is no interval. One fit needs more, because
+# only refits show how much of the score is the luck of the training period.
+_SMALLEST, _SMALLEST_FOR_ONE_FIT = 5, 10
+_FEW_TIMES = 20
 
 _COVERS = "the mean score over time"
-_STABLE = (
-    "This assumes a stable process: a lasting change in the data is not allowed for."
-)
-LOOKS_LIKE_A_SERIES = (
-    "The test rows all come after the training rows, and neighbouring errors are "
-    "dependent, so they are taken for a time series."
-)
 
 
 def blocks(parts: Contributions) -> Estimate:
@@ -42,6 +37,14 @@ def blocks(parts: Contributions) -> Estimate:
         return no_interval(
             "a single time was tested, and 2 are needed.", parts.estimate
         )
+    notes = [assumes_stationarity()]
+    if not _has_only_long_windows(totals, parts.plan):
+        effective = effective_length(totals)
+        if effective < _smallest_effective_size(len(totals), parts.plan):
+            reason = too_dependent(len(totals), effective)
+            return Estimate(estimate=parts.estimate, notes=(reason,))
+        if len(totals) < _FEW_TIMES:
+            notes.append(too_few_times(len(totals)))
     starts, names = block_starts(totals), named_times(parts.plan, parts.data)
     error = block_standard_error(totals, weights, starts)
     found = Estimate(
@@ -51,7 +54,7 @@ def blocks(parts: Contributions) -> Estimate:
         bounds=parts.bounds,
         method=f"t over {len(starts)} blocks of time",
         covers=_COVERS,
-        notes=(_STABLE, *map(as_warning, _dependence_cautions(totals, parts.plan))),
+        notes=tuple(notes),
         timeline=Timeline(
             ranks if names is None else names[ranks],
             parts.estimate + totals / weights,
@@ -120,21 +123,14 @@ def _transform(metric: Metric) -> Transform:
     return (Transform(), Log(), Logit())[int(np.isfinite(metric.bounds).sum())]
 
 
-def _dependence_cautions(totals: np.ndarray, plan: Plan) -> tuple[str, ...]:
-    length, tested = effective_length(totals), format_count(len(totals), "time")
-    if length >= FEWEST_EFFECTIVE_TIMES:
-        return ()
-    if len(totals) < FEWEST_EFFECTIVE_TIMES:
-        assert plan.times is not None
-        if len(np.unique(plan.times[plan.test_rows])) >= FEWEST_EFFECTIVE_TIMES:
-            return ()  # only the scores of a few long test sets are known
-        cause = f"With only {tested} tested, their dependence cannot be checked"
-    else:
-        cause = (
-            f"The losses are too dependent over time for any method: the {tested} "
-            f"tested are worth about {max(int(length), 1)} independent ones"
-        )
-    return (
-        f"{cause}, so an interval may be too narrow and a p-value too small. Test on a "
-        "longer period.",
-    )
+def _has_only_long_windows(totals: np.ndarray, plan: Plan) -> bool:
+    """Whether these are the scores of a few test sets, which span many times."""
+    assert plan.times is not None
+    if len(totals) >= _FEW_TIMES:
+        return False
+    return len(np.unique(plan.times[plan.test_rows])) >= _FEW_TIMES
+
+
+def _smallest_effective_size(n_times: int, plan: Plan) -> float:
+    """A short series is only held to half its length, which chance seldom breaks."""
+    return min(_SMALLEST_FOR_ONE_FIT if len(plan) == 1 else _SMALLEST, n_times / 2)

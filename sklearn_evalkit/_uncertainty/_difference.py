@@ -16,7 +16,7 @@ import numpy as np
 from .._predictions import Metric
 from ._contributions import Contributions
 from ._estimate import Estimate
-from ._transforms import Counts, Ends, Transform, scale_of
+from ._transforms import Counts, Ends, Moments, Transform, scale_of
 
 
 def subtract(a: Estimate, b: Estimate, correlation: float = 0.0) -> Estimate:
@@ -97,7 +97,7 @@ class Mover(Transform):
     b: Estimate
     correlation: float
 
-    def ends(self, found: Estimate, level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         a, b = self.a.margins(level), self.b.margins(level)
         correlation = min(max(self.correlation, -1), 1)
         return (

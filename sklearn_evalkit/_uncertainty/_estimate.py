@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import optimize
 
-from .._notes import as_warning
+from .._notes.intervals import withheld
 from .._utils._result import ConfidenceInterval
 from ..stats._interval_result import UNBOUNDED, Bounds, clip
 from ..stats._test_result import pvalue_from_tails, symmetric_pvalue
@@ -109,9 +109,6 @@ class Estimate:
     def noting(self, *notes: str) -> "Estimate":
         return replace(self, notes=(*self.notes, *notes))
 
-    def cautioning(self, *cautions: str) -> "Estimate":
-        return self.noting(*map(as_warning, cautions))
-
     def _ends(self, level: float) -> ConfidenceInterval:
         ends = []
         for found in (self, *self.floors):
@@ -122,4 +119,4 @@ class Estimate:
 
 
 def no_interval(reason: str, estimate: float = math.nan) -> Estimate:
-    return Estimate(estimate=estimate, notes=(f"No interval: {reason}",))
+    return Estimate(estimate=estimate, notes=(withheld(reason),))

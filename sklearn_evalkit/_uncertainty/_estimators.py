@@ -8,14 +8,11 @@ import numpy as np
 
 from .._notes import Note
 from .._notes.estimating import leave_one_out_of_a_tree, mean_over_splits_is_biased
+from .._notes.intervals import taken_for_a_series
 from .._predictions import Metric, PredictionRecord
 from .._splits import FORWARD
 from ._averaging import Average
-from ._blocks import (
-    LOOKS_LIKE_A_SERIES,
-    errors_show_dependence,
-    shows_dependence,
-)
+from ._blocks import errors_show_dependence, shows_dependence
 from ._contributions import Contributions
 from ._difference import paired_difference
 from ._estimate import Estimate, no_interval
@@ -92,7 +89,7 @@ class HeldOutScore(Average):
         if _is_unstable(record):
             return Estimate(estimate=self.value, notes=(leave_one_out_of_a_tree(),))
         if self.looks_like_a_series():
-            return self._over_time.infer(seed).noting(LOOKS_LIKE_A_SERIES)
+            return self._over_time.infer(seed).noting(taken_for_a_series())
         if len(record.plan) == 1 and record.plan.is_holdout:
             if not metric.responses:
                 reason = f"{metric.name} needs the fitted model, and has one value."
@@ -119,7 +116,7 @@ class HeldOutScore(Average):
             notes = (leave_one_out_of_a_tree(),)
             return Estimate(estimate=float(mine - theirs), notes=notes)
         if self.looks_like_a_series(other):
-            return self._over_time.minus(other._over_time).noting(LOOKS_LIKE_A_SERIES)
+            return self._over_time.minus(other._over_time).noting(taken_for_a_series())
         metric, sides = self.metric, (self, other)
         a, b = (side.contributions for side in sides)
         if a is not None and b is not None and metric.target is not None:

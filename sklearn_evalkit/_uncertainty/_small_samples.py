@@ -86,14 +86,14 @@ def too_few_rows(metric: Metric, tested: PredictionBatch) -> Note | None:
     if metric.formula is None:
         return None
     if metric.is_predictive_value and not metric.trials(tested).any():
-        return notes.too_few_rows_for_metric(
+        return notes.withheld(
             f"no row is predicted to be of the class whose {metric.name} this is, so "
             "it is undefined. Move the threshold, or score with 'sensitivity'"
         )
     entry_of_row = np.full(metric.data.n_samples, -1)
     entry_of_row[tested.rows] = np.arange(len(tested.rows))
     reason = metric.too_few_rows(tested.take(entry_of_row[entry_of_row >= 0]))
-    return None if reason is None else notes.too_few_rows_for_metric(reason)
+    return None if reason is None else notes.withheld(reason)
 
 
 def step_of_one_row(metric: Metric, tested: PredictionBatch) -> float:

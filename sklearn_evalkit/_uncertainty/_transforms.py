@@ -3,23 +3,33 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from scipy import special
 
 from .._predictions import Metric
-from ..stats._interval_result import wilson_bounds
-
-if TYPE_CHECKING:
-    from ._estimate import Estimate
+from ..stats._interval_result import Bounds, wilson_bounds
 
 Ends = tuple[float, float]
 
 _POISSON_COUNTS = 3
 
 
-def _quantile(found: "Estimate", level: float) -> float:
+class Moments(Protocol):
+    """What a transform reads of an `Estimate`."""
+
+    @property
+    def estimate(self) -> float: ...
+    @property
+    def standard_error(self) -> float: ...
+    @property
+    def df(self) -> float | None: ...
+    @property
+    def bounds(self) -> Bounds: ...
+
+
+def _quantile(found: Moments, level: float) -> float:
     tail = (1 - level) / 2
     df = found.df
     return -float(special.ndtri(tail) if df is None else special.stdtrit(df, tail))
@@ -29,7 +39,7 @@ def _quantile(found: "Estimate", level: float) -> float:
 class Transform:
     """The plain t interval. Subclasses let the spread follow the true value."""
 
-    def ends(self, found: "Estimate", level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         margin = _quantile(found, level) * found.standard_error
         return found.estimate - margin, found.estimate + margin
 
@@ -38,7 +48,7 @@ class Transform:
 class Log(Transform):
     """A t on the log of the distance from the metric's bound that is nearer to 0."""
 
-    def ends(self, found: "Estimate", level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         origin = min(found.bounds, key=abs)
         distance = found.estimate - origin
         if not distance:
@@ -54,7 +64,7 @@ class Log(Transform):
 class Logit(Transform):
     """A t on the log odds of the position between the metric's two bounds."""
 
-    def ends(self, found: "Estimate", level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         lowest, width = found.bounds[0], found.bounds[1] - found.bounds[0]
         share = (found.estimate - lowest) / width
         if not 0 < share < 1:
@@ -77,15 +87,16 @@ class Wilson(Transform):
     n_trials: float | None = None
     plain: bool = False
 
-    def ends(self, found: "Estimate", level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         lowest, width = found.bounds[0], found.bounds[1] - found.bounds[0]
         share = min(max((found.estimate - lowest) / width, 0), 1)
         n_trials = self.n_trials
         if n_trials is None:
-            if not (0 < share < 1 and found.standard_error):
+            quantile = _quantile(found, level)
+            if not (0 < share < 1 and found.standard_error and quantile):
                 return super().ends(found, level)
             # Korn and Graubard (1998): fewer trials stand for the t quantile.
-            ratio = special.ndtri((1 + level) / 2) / _quantile(found, level)
+            ratio = -special.ndtri((1 - level) / 2) / quantile
             n_trials = share * (1 - share) * (ratio * width / found.standard_error) ** 2
         low, high = wilson_bounds(share, n_trials, level)
         if self.n_trials is not None and not self.plain:
@@ -115,7 +126,7 @@ class Counts(Transform):
     steps: Ends  # for the lower end and for the upper
     origin: float = 0.0
 
-    def ends(self, found: "Estimate", level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         distance = found.estimate - self.origin
         # If all rows take the same step they show no variance, and yet are a count.
         error = found.standard_error or math.sqrt(max(self.steps) * abs(distance))
@@ -144,7 +155,7 @@ class Hall(Transform):
     skewness: float
     stretch: float = 1.0
 
-    def ends(self, found: "Estimate", level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         t, skew = _quantile(found, level) * np.array([1, -1]), self.skewness
         if abs(skew) > 1e-6:
             t = 3 / skew * (np.cbrt(1 + skew * (t - skew / 6)) - 1)
@@ -161,7 +172,7 @@ class Scheffe(Transform):
 
     n_fitted: int
 
-    def ends(self, found: "Estimate", level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         ratio = special.fdtri(self.n_fitted, found.df or 1e9, level)
         margin = math.sqrt(self.n_fitted * ratio) * found.standard_error
         return found.estimate - math.copysign(margin, found.estimate), found.estimate
@@ -173,7 +184,7 @@ class Given(Transform):
 
     at_level: Callable[[float], Ends]
 
-    def ends(self, found: "Estimate", level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         return self.at_level(level)
 
 

@@ -1,7 +1,6 @@
 """Formulas for losses that follow one another in time."""
 
 from ._blocks import (
-    FEWEST_EFFECTIVE_TIMES,
     block_standard_error,
     block_starts,
     effective_length,
@@ -11,7 +10,6 @@ from ._diebold_mariano import diebold_mariano_test
 from ._timeline import Timeline
 
 __all__ = [
-    "FEWEST_EFFECTIVE_TIMES",
     "Timeline",
     "block_standard_error",
     "block_starts",

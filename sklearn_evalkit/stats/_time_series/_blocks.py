@@ -9,7 +9,6 @@ import numpy as np
 from ._dependence import autocorrelations
 
 # These were chosen by simulation; the manual's page on time series has the figures.
-FEWEST_EFFECTIVE_TIMES = 20
 _FEWEST_BLOCKS, _MOST_BLOCKS = 5, 20
 _EFFECTIVE_TIMES_PER_BLOCK = 40
 _COARSE_LENGTH = 50
