@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .._estimation import ErrorEstimateResult
 from .._notes import gather_notes
 from .._notes.thresholds import unequal_folds_pooled
-from .._predictions import Metric
+from .._predictions import Metric, PredictionRecord
 from .._predictions._holder import Predictions
 from .._uncertainty import should_pool
 from .._utils._result import Result, format_level, format_number
@@ -28,6 +28,7 @@ from ._risks import (
     require_both_classes,
     risk_code,
 )
+from ._threshold import positive_scores
 
 _EVERY_PERCENT = np.arange(1, 100) / 100
 _SHOWN = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9)
@@ -185,6 +186,7 @@ def decision_curve(
             level,
         )
         values[index], notes[name] = curve.values, curve.notes
+        _narrow_where_untreated(values[index], at, runs.records[name], code)
         # Each model is set against treating all of its own rows, as fits may fail.
         prevalence = _prevalence(runs, name, code, even)
         treat_all[index] = prevalence - (1 - prevalence) * at / (1 - at)
@@ -208,6 +210,16 @@ def decision_curve(
             *gather_notes(notes),
         ),
     )
+
+
+def _narrow_where_untreated(
+    values: np.ndarray, at: np.ndarray, record: PredictionRecord, code: int
+) -> None:
+    """Give thresholds that no risk reaches the lower end that `estimate` gives."""
+    highest_risk = float(positive_scores(record.held_out().responses, code).max())
+    untreated = _risk.lowest_treated(at) > highest_risk
+    lowest = -values[untreated, 2] * _risk.harm_in_reach(at[untreated], highest_risk)
+    values[untreated, 1] = np.maximum(values[untreated, 1], lowest)
 
 
 def _event_code(runs: Predictions, models: list[str]) -> int:

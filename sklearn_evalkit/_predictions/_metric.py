@@ -247,6 +247,12 @@ class Metric:
         weights = self._weights_or_ones(predictions)
         return self.formula.too_few_rows(*self._arrays(predictions), weights)
 
+    def lowest_in_reach(self, predictions: PredictionBatch) -> float | None:
+        """The formula's lowest likely value for one more row; None for its bound."""
+        if self.formula is None:
+            return None
+        return self.formula.lowest_in_reach(self._arrays(predictions)[1])
+
     def caution(self, predictions: PredictionBatch) -> str | None:
         """What to warn of in these predictions, if anything."""
         return (

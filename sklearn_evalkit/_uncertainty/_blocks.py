@@ -37,15 +37,17 @@ def blocks(parts: Contributions) -> Estimate:
         return no_interval(
             "a single time was tested, and 2 are needed.", parts.estimate
         )
+    starts, names = block_starts(totals), named_times(parts.plan, parts.data)
+    times = ranks if names is None else names[ranks]
+    timeline = Timeline(times, parts.estimate + totals / weights, weights, starts)
     notes = [assumes_stationarity()]
     if not _has_only_long_windows(totals, parts.plan):
         effective = effective_length(totals)
         if effective < _smallest_effective_size(len(totals), parts.plan):
             reason = too_dependent(len(totals), effective)
-            return Estimate(estimate=parts.estimate, notes=(reason,))
+            return Estimate(estimate=parts.estimate, notes=(reason,), timeline=timeline)
         if len(totals) < _FEW_TIMES:
             notes.append(too_few_times(len(totals)))
-    starts, names = block_starts(totals), named_times(parts.plan, parts.data)
     error = block_standard_error(totals, weights, starts)
     found = Estimate(
         estimate=parts.estimate,
@@ -55,12 +57,7 @@ def blocks(parts: Contributions) -> Estimate:
         method=f"t over {len(starts)} blocks of time",
         covers=_COVERS,
         notes=tuple(notes),
-        timeline=Timeline(
-            ranks if names is None else names[ranks],
-            parts.estimate + totals / weights,
-            weights,
-            starts,
-        ),
+        timeline=timeline,
     )
     if parts.metric is None:
         return found

@@ -15,7 +15,7 @@ from .._notes import Note
 from .._notes import intervals as notes
 from .._predictions import Metric, PredictionBatch
 from .._utils._warnings import capture_warnings
-from ..stats._interval_result import clip
+from ..stats._interval_result import Bounds, clip
 from ._estimate import Estimate
 from ._reweighting import score_counts
 from ._transforms import Counts, Log, Scheffe, Transform, Wilson
@@ -53,7 +53,8 @@ def allow_for_few_errors(
         if found.standard_error < math.sqrt(_FEW_EVENTS) * step:
             steps = step, step
             if metric.pointwise and step:  # one more row at either bound
-                share = (found.estimate - lowest) / (highest - lowest)
+                low, high = _range_in_reach(metric, tested)
+                share = (found.estimate - low) / (high - low)
                 steps = step * share, step * (1 - share)
             found = widened(Counts(steps, found.estimate), "an interval for counts")
             if metric.pointwise or not np.isfinite(highest - lowest):
@@ -98,11 +99,21 @@ def too_few_rows(metric: Metric, tested: PredictionBatch) -> Note | None:
 
 def step_of_one_row(metric: Metric, tested: PredictionBatch) -> float:
     """How far the score moves if one row goes from right to wrong; 0 if unbounded."""
-    rows, width = _counted_rows(metric, tested), metric.bounds[1] - metric.bounds[0]
+    rows, (low, high) = _counted_rows(metric, tested), _range_in_reach(metric, tested)
+    width = high - low
     has_classes = metric.reads_labels and metric.data.classes is not None
     if has_classes and not (metric.pointwise or metric.is_proportion):
         return _measured_step(metric, tested, rows)
     return width / _effective_trials(metric, tested) if math.isfinite(width) else 0.0
+
+
+def _range_in_reach(metric: Metric, tested: PredictionBatch) -> Bounds:
+    """The metric's bounds, narrowed to the values that one more row may take."""
+    lowest = metric.lowest_in_reach(tested)
+    if lowest is None:
+        return metric.bounds
+    low, high = metric.bounds
+    return (lowest, high) if metric.formula_sign > 0 else (low, -lowest)
 
 
 def _measured_step(metric: Metric, tested: PredictionBatch, rows: np.ndarray) -> float:

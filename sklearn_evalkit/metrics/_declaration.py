@@ -93,6 +93,10 @@ class Formula:
         """Why these rows allow no interval, as a clause; None if they do."""
         return None
 
+    def lowest_in_reach(self, response: np.ndarray) -> float | None:
+        """A row's lowest likely value, if these predictions are far from the bound."""
+        return None
+
     def caution(self, y: np.ndarray, response: np.ndarray) -> str | None:
         """What to warn of in these predictions, if anything."""
         return None

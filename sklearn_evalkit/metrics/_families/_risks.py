@@ -229,8 +229,17 @@ def _on_values(measure: Measuring, use: Use) -> Formula | None:
     return _Measured(measure, None) if use.y.ndim == 1 else None
 
 
+@dataclass(frozen=True, kw_only=True)
 class _NetBenefit(MeanOf):
+    code: int
+    threshold: float
     counts_events = True
+
+    def lowest_in_reach(self, response: np.ndarray) -> float | None:
+        if response.ndim == 1:
+            return None
+        highest_risk = float(_risk.risks_of(response, self.code).max())
+        return -float(_risk.harm_in_reach(self.threshold, highest_risk))
 
 
 def _benefits(code: int, threshold: float, y: np.ndarray, response: np.ndarray) -> Any:
@@ -249,7 +258,11 @@ def _mean_benefit(use: Use) -> Formula | None:
     if use.positive is None:
         return None
     threshold = _risk.check_threshold(use.options.get("threshold", _THRESHOLD))
-    return _NetBenefit(partial(_benefits, use.positive, threshold))
+    return _NetBenefit(
+        partial(_benefits, use.positive, threshold),
+        code=use.positive,
+        threshold=threshold,
+    )
 
 
 def _of_a_risk(function: Callable[..., float], best: Any, **fields: Any) -> Declaration:

@@ -23,6 +23,7 @@ from ._curve import N_CURVE_TERMS, calibration_index, logit_curve, mean_curve
 from ._instability import classification_instability, prediction_spread
 from ._net_benefit import (
     benefit_terms,
+    harm_in_reach,
     interventions_avoided,
     lowest_treated,
     net_benefit_of_counts,
@@ -43,6 +44,7 @@ __all__ = [
     "check_thresholds",
     "classification_instability",
     "describe_certain_risks",
+    "harm_in_reach",
     "has_both_classes",
     "has_logit",
     "interventions_avoided",

@@ -20,6 +20,16 @@ def benefit_terms(event: NDArray, treated: NDArray, threshold: float) -> NDArray
     return treated * np.where(event, 1.0, -threshold / (1 - threshold))
 
 
+def harm_in_reach(threshold: Any, highest_risk: float) -> Any:
+    """The harm that an interval allows for each false positive that was not seen.
+
+    It is the odds of the threshold. Beyond the highest predicted risk it grows no
+    further: such rows are taken to become rarer at least as fast as the odds rise.
+    """
+    reached = np.minimum(threshold, max(highest_risk, 0.5))
+    return reached / (1 - reached)
+
+
 def net_benefit_of_counts(counts: NDArray, thresholds: NDArray) -> NDArray:
     """The net benefit from TN, FP, FN and TP, of shape (..., n_thresholds, 4)."""
     gain = counts[..., 3] - counts[..., 1] * thresholds / (1 - thresholds)
