@@ -50,7 +50,7 @@ def tune_threshold(runs: Predictions, scoring: Any, at_least: Any) -> Prediction
         fold_thresholds[name], notes[name] = search.without_each(folds)
 
     # Over time, the first folds have no past with both classes.
-    is_labelled = np.isfinite(list(fold_thresholds.values())).all(axis=0)
+    is_labelled: Any = np.isfinite(list(fold_thresholds.values())).all(axis=0)
     if not is_labelled.any():
         raise ValueError(
             "Each threshold is chosen on earlier times, but only the last ones have "

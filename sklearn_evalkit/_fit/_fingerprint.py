@@ -154,8 +154,8 @@ def _frame_parts(frame: Any, version: int) -> Iterator[Any]:
             dtype, values, more = _pandas_values(column)
         else:
             dtype, values = repr(column.dtype), column.to_numpy()
-            more = getattr(column.dtype, "categories", None)
-            more = more.tolist() if hasattr(more, "tolist") else None
+            categories: Any = getattr(column.dtype, "categories", None)
+            more = categories.tolist() if hasattr(categories, "tolist") else None
             if version > 1 and column.null_count():  # to_numpy turns nulls into NaN
                 more = column.is_null().to_numpy()
         yield column.name, dtype, values
@@ -171,7 +171,7 @@ def _pandas_values(column: Any) -> tuple[str, np.ndarray, Any]:
     if dtype.name == "category":
         codes = np.asarray(getattr(column, "array", column).codes)
         categories = _pandas_values(dtype.categories)
-        labels = np.append(categories[1].astype(object), None)[codes]
+        labels = np.append(categories[1].astype(object), np.array([None]))[codes]
         return dtype.name, labels, (categories, dtype.ordered)
     if dtype.kind in "mM" and hasattr(dtype, "base"):
         times = column.to_numpy(dtype.base)

@@ -7,22 +7,30 @@ from scipy import sparse
 from sklearn import ensemble, naive_bayes, tree
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
 from .._splits import Dataset
 from .._utils._arrays import copy_rows
 
-# Not every model does: SVC's labels and probabilities can disagree.
-PREDICT_THE_LIKELIEST = (
+# These take their label from the very probabilities that they give, ties included.
+_VOTERS = (
     tree.DecisionTreeClassifier,
     ensemble.RandomForestClassifier,
     ensemble.ExtraTreesClassifier,
+)
+# Not every model predicts its likeliest class: SVC's labels can disagree.
+PREDICT_THE_LIKELIEST = (
+    *_VOTERS,
+    ensemble.HistGradientBoostingClassifier,
     naive_bayes.GaussianNB,
     naive_bayes.MultinomialNB,
+    KNeighborsClassifier,
     LinearDiscriminantAnalysis,
     LogisticRegression,
 )
-_CLEAR_LEAD = 1e-3
+# The lead of the likeliest class that rounding cannot undo, by the size of a float.
+_CLEAR_LEAD = {4: 1e-3, 8: 1e-6}
 
 
 def stored_responses(
@@ -42,7 +50,8 @@ def stored_responses(
             proba = ask("predict_proba")
             known["predict_proba"], labels = proba, proba.argmax(axis=1)
             best = np.take_along_axis(proba, labels[:, None], axis=1)
-            if np.count_nonzero(proba > best - _CLEAR_LEAD) == len(proba):
+            n_close = np.count_nonzero(proba > best - _CLEAR_LEAD[proba.itemsize])
+            if n_close == len(proba) or type(final) in _VOTERS:
                 known["predict"] = labels
     return {name: known[name] if name in known else ask(name) for name in methods}
 

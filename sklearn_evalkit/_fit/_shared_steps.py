@@ -328,7 +328,8 @@ class _PipelineTree:
         try:
             with capture_warnings(), config_context(skip_parameter_validation=True):
                 models = [each.last for each in group]
-                replies, samples = grid.answer(models, fold), [None] * len(group)
+                replies: list[Any] = grid.answer(models, fold)
+                samples: list[Any] = [None] * len(group)
                 if rows.sample is not None:
                     sampled = first.sampled(split)
                     fold = replace(

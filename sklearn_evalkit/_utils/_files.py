@@ -7,6 +7,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,7 +28,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     mode = 0o666 if old is None else 0o600
     draft = target.with_name(f"{prefix}{uuid.uuid4().hex}.tmp")
     try:
-        with open(draft, "xb", opener=lambda *args: os.open(*args, mode)) as file:
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
             with suppress(OSError):  # some network file systems have no locks
                 _lock(file)
             yield file

@@ -91,7 +91,7 @@ class ThresholdCurveDisplay:
         x, marker = self.thresholds[order], "o" if len(order) < 10 else None
         is_large = (np.abs(self.estimates) > 1).any(axis=0)
         on_right = is_large & ~is_large.all()
-        right = ax.twinx() if on_right.any() else None
+        right: Any = ax.twinx() if on_right.any() else None
         lines = []
         for index, name in enumerate(self.metrics):
             own, color = right if on_right[index] else ax, series_color(index)
