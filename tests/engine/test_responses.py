@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -33,11 +35,18 @@ def test_labels_from_probabilities_are_the_models_own(kind, absent):
 
 
 def test_predict_is_called_only_where_classes_are_nearly_tied():
-    clear = DecisionTreeClassifier().fit(X, y)
-    tied = DecisionTreeClassifier().fit(np.zeros((2, 3)), ["a", "b"])
+    clear = KNeighborsClassifier(1).fit(X, y)
+    tied = KNeighborsClassifier(2).fit(np.zeros((2, 3)), ["a", "b"])
     clear.predict = tied.predict = lambda X: np.full(len(X), "b")
     assert_array_equal(labels_of(clear, X), y)
     assert set(labels_of(tied, X)) == {"b"}
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, RandomForestClassifier])
+def test_trees_break_ties_as_their_own_predict_does(kind):
+    options = {} if kind is DecisionTreeClassifier else {"bootstrap": False}
+    tied = kind(**options).fit(np.zeros((2, 3)), ["c", "b"])
+    assert_array_equal(labels_of(tied, X), tied.predict(X))
 
 
 def test_a_subclass_may_decide_otherwise():
