@@ -76,6 +76,9 @@ def compare_family(
 
     pvalues = _adjust(table.raw, scored, correction, fixed_control)
     beats = (pvalues <= alpha) & (table.favours > 0)
+    # Ranks rest on all the verdicts at once, so they need a correction in any case.
+    joint = pvalues if correction else _adjust(table.raw, scored, "holm", fixed_control)
+    ranks = _rank_intervals((joint <= alpha) & (table.favours > 0), scored)
     names = tuple(model.name for model in models)
     best = int(np.nanargmax(metric.signed_score(means)))
     indistinguishable = None
@@ -120,6 +123,8 @@ def compare_family(
         pvalues=pvalues,
         unadjusted_pvalues=table.raw,
         beats=beats,
+        rank_intervals=ranks,
+        variance_shares=_mean_shares(table.shares),
         differences=table.differences,
         confidence_intervals=intervals,
         posteriors=table.posteriors,
@@ -135,6 +140,20 @@ def compare_family(
             f"{family}"
         ),
     )
+
+
+def _rank_intervals(beats: np.ndarray, scored: np.ndarray) -> np.ndarray:
+    """Mogstad et al.'s (2024) intervals. Models without a score come last."""
+    ranks = np.tile([len(scored) + 1, len(beats)], (len(beats), 1))
+    ranks[scored, 0] = 1 + beats.sum(axis=0)[scored]
+    ranks[scored, 1] = len(scored) - beats.sum(axis=1)[scored]
+    return ranks
+
+
+def _mean_shares(shares: list[dict[str, float]]) -> dict[str, float] | None:
+    if not shares:
+        return None
+    return {key: float(np.mean([own[key] for own in shares])) for key in shares[0]}
 
 
 def _adjust(

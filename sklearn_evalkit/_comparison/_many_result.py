@@ -14,7 +14,8 @@ from .._utils._result import (
     format_level,
     format_number,
 )
-from ..plot import ForestDisplay
+from ..plot import ForestDisplay, LeaderboardDisplay
+from ..stats._run_variance import format_shares
 from ..stats._two_models._correlated_t import Posterior
 
 _MAX_LISTED = 5
@@ -57,6 +58,11 @@ class ModelComparisonResult(MetricResult):
         The p-values before the correction.
     beats : ndarray of bool, of shape (n_models, n_models)
         Whether model i was shown to be better than model j.
+    rank_intervals : ndarray of int, of shape (n_models, 2)
+        The best and the worst rank that each model may truly hold, where 1 is best:
+        from one more than the number that beat it, to the number that it does not beat
+        (Mogstad et al. 2024). They hold together at the level ``1 - alpha``, by Holm's
+        correction if none was chosen. With a control they rest on its pairs alone.
     differences : ndarray of shape (n_models, n_models)
         The mean differences, in the units of `metric`.
     confidence_intervals : ndarray of shape (n_models, n_models, 2)
@@ -87,6 +93,9 @@ class ModelComparisonResult(MetricResult):
         The significance level.
     rope : float or None
         Half the width of the region of practical equivalence.
+    variance_shares : dict or None
+        With several runs, the mean over the pairs of
+        :attr:`PairedTestResult.variance_shares`.
     notes : tuple of str
         What to keep in mind when reading the numbers.
 
@@ -109,6 +118,7 @@ class ModelComparisonResult(MetricResult):
     pvalues: np.ndarray
     unadjusted_pvalues: np.ndarray
     beats: np.ndarray
+    rank_intervals: np.ndarray
     differences: np.ndarray
     confidence_intervals: np.ndarray
     posteriors: np.ndarray | None = None
@@ -118,6 +128,7 @@ class ModelComparisonResult(MetricResult):
     control: str | None
     alpha: float
     rope: float | None = None
+    variance_shares: dict[str, float] | None = None
     _procedure: str
 
     def plot(self, ax: Any = None) -> ForestDisplay:
@@ -154,11 +165,38 @@ class ModelComparisonResult(MetricResult):
             difference_label=f"{quantity}\n{metric}, {self._interval_name()}",
         ).plot(ax)
 
+    def plot_leaderboard(self, ax: Any = None) -> LeaderboardDisplay:
+        """Draw the models, up to the best forty, with the intervals of their ranks.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw; a new figure by default.
+
+        Returns
+        -------
+        LeaderboardDisplay
+        """
+        shown = self._ranked()[:_MAX_PLOTTED]
+        losses, level = self._losses(), format_level(1 - self.alpha)
+        return LeaderboardDisplay(
+            labels=[
+                f"{self.models[i]} ({format_number(self.mean_scores[i])})"
+                for i in shown
+            ],
+            ranks=[1 + np.sum(losses < losses[i]) for i in shown],
+            rank_intervals=self.rank_intervals[shown],
+            rank_label=f"Rank by {self._metric_label}\n{level} joint intervals",
+        ).plot(ax)
+
+    def _losses(self) -> np.ndarray:
+        if self.target is not None:
+            return np.abs(self.mean_scores - self.target)
+        return -self.mean_scores if self.greater_is_better else self.mean_scores
+
     def _ranked(self) -> list[int]:
         """The models that have a score, best first."""
-        losses = -self.mean_scores if self.greater_is_better else self.mean_scores
-        if self.target is not None:
-            losses = np.abs(self.mean_scores - self.target)
+        losses = self._losses()
         return np.argsort(losses, kind="stable")[: np.isfinite(losses).sum()].tolist()
 
     def _reference(self) -> int:
@@ -173,7 +211,10 @@ class ModelComparisonResult(MetricResult):
         return f"Comparison of {len(self.models)} models by {metric}"
 
     def _facts(self) -> list[tuple[str, str]]:
-        return [("verdict", self._verdict()), ("method", self._procedure)]
+        facts = [("verdict", self._verdict())]
+        if self.variance_shares:
+            facts.append(("variance", format_shares(self.variance_shares)))
+        return [*facts, ("method", self._procedure)]
 
     def _verdict(self) -> str:
         """The answer in a sentence."""
@@ -219,6 +260,11 @@ class ModelComparisonResult(MetricResult):
             for row, i in zip(rows[1:], self._ranked(), strict=True):
                 share = self.posteriors[i, reference, 1]
                 row.insert(-1, "" if np.isnan(share) else f"{share:.1%}")
+        if self.control is None:
+            rows[0].insert(1, "rank")
+            for row, i in zip(rows[1:], self._ranked(), strict=True):
+                low, high = self.rank_intervals[i]
+                row.insert(1, f"{low}" if low == high else f"{low}-{high}")
         return rows
 
     def _columns(self) -> dict[str, Any]:

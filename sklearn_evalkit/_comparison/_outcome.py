@@ -40,7 +40,7 @@ class Outcome:
 def run_test(method: Method, pair: Pair, alternative: str, level: float) -> Outcome:
     """Apply the method, with an interval at the confidence `level`."""
     _require_enough_splits(method, pair)
-    if method.name == "auto" and needs_bootstrap(pair):
+    if method.name == "auto" and not pair.has_runs and needs_bootstrap(pair):
         method = METHODS["bootstrap"]
     if method.is_default:
         found = pair.inference

@@ -49,6 +49,7 @@ class PairTable:
         self._store(scored, scored, 1, 0, (0, 0), 0)
         self.notes: dict[str, None] = {}
         self.constant: list[str] = []
+        self.shares: list[dict[str, float]] = []
 
     def fill(self, first: np.ndarray, second: np.ndarray) -> tuple[Pair, Outcome]:
         """Test these pairs, and return one of them as an example."""
@@ -77,6 +78,8 @@ class PairTable:
             self.posteriors[both] = found, found[::-1]
         if outcome.has_no_variance:
             self.constant.append(f"{pair.a.name} vs {pair.b.name}")
+        if shares := outcome.inference.runs and outcome.inference.runs.shares:
+            self.shares.append(shares)
         self.notes |= dict.fromkeys(outcome.inference.notes)
         return pair, outcome
 

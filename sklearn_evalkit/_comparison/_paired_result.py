@@ -16,12 +16,14 @@ from .._utils._result import (
 from ..plot import DifferencePosteriorDisplay, PairedScoresDisplay
 from ..plot._over_time import OverTimeDisplay, over_time_display
 from ..stats._interval_result import format_estimate
+from ..stats._run_variance import format_shares
 from ..stats._test_result import format_pvalue
 from ..stats._time_series import Timeline
 from ..stats._two_models._correlated_t import (
     CorrelatedTResult,
     Posterior,
 )
+from ._size import Precision
 
 _TICK_WIDTH = 20
 
@@ -101,6 +103,9 @@ class PairedTestResult(MetricResult):
         Half the width of the region of practical equivalence.
     margin : float or None
         The margin of non-inferiority and equivalence.
+    variance_shares : dict or None
+        With several runs, the shares of the difference's variance that come from the
+        "items", from the "runs", and from "both", which more of either would reduce.
     notes : tuple of str
         What to keep in mind when reading the numbers.
 
@@ -142,9 +147,52 @@ class PairedTestResult(MetricResult):
     equivalent: bool | None = None
     non_inferiority_pvalue: float | None = None
     equivalence_pvalue: float | None = None
+    variance_shares: dict[str, float] | None = None
     _procedure: str
+    _precision: Precision
+    _n_runs: tuple[int, int] = (1, 1)
     _bayes: CorrelatedTResult | None
     _timeline: Timeline | None = None
+
+    def detectable_difference(self, power: float = 0.8) -> float:
+        """Return the smallest true difference that this test would probably detect.
+
+        It is (t[1 - alpha/2] + t[power]) standard errors, with the test's `alpha` and
+        `alternative`. It does not depend on the difference that was observed.
+
+        Parameters
+        ----------
+        power : float, default=0.8
+            The chance of a significant result if the models differ by that much.
+
+        Returns
+        -------
+        float
+            In the units of `metric`.
+        """
+        return self._precision.detectable_difference(power)
+
+    def samples_needed(self, difference: float, power: float = 0.8) -> int:
+        """Return the size of a test set on which this test would detect a difference.
+
+        The new rows are taken to be like these, and the runs to be as many. If no size
+        would do, a `ValueError` says that more runs are needed. Cross-validation is
+        refused, since more rows would change the models too. See :ref:`outside`.
+
+        Parameters
+        ----------
+        difference : float
+            The smallest true difference that matters, in the units of `metric`.
+        power : float, default=0.8
+            The chance of a significant result if the models differ by that much.
+
+        Returns
+        -------
+        int
+            The number of test rows in all; of groups if there are groups, and of times
+            for forecasts.
+        """
+        return self._precision.samples_needed(difference, power)
 
     def plot(self, ax: Any = None) -> PairedScoresDisplay:
         """Draw the paired scores, with the difference and its interval.
@@ -250,6 +298,11 @@ class PairedTestResult(MetricResult):
             return [*facts, ("method", self._procedure)]
         pvalue = format_pvalue(self.pvalue, self.statistic, self.df, self.alternative)
         facts.append(("p-value", pvalue))
+        if self.variance_shares:
+            facts.append(
+                ("runs", f"{self._n_runs[0]} of {a}, {self._n_runs[1]} of {b}")
+            )
+            facts.append(("variance", format_shares(self.variance_shares)))
         if self.margin is not None:
             size = format_number(self.margin)
             claims = {
@@ -304,7 +357,7 @@ class PairedTestResult(MetricResult):
         row = {"df": self.df, "mean_a": self.estimate_a}
         row["mean_b"] = self.estimate_b
         columns = dict(super()._columns())
-        for name in ("posterior", "estimate_a", "estimate_b"):
+        for name in ("posterior", "estimate_a", "estimate_b", "variance_shares"):
             columns.pop(name, None)
         # The posterior has a column "equivalent" too.
         columns["equivalent_within_margin"] = columns.pop("equivalent")

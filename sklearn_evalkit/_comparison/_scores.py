@@ -55,6 +55,7 @@ class Pair:
         self.a, self.b, self.by_default = a, b, by_default
         self.metric, self.plan = a.metric, a.plan
         self.used = ~(a.failed | b.failed)
+        self.has_runs = max(a.record.n_runs, b.record.n_runs) > 1
         self.has_predictions = not (a.has_only_split_scores or b.has_only_split_scores)
 
     @cached_property

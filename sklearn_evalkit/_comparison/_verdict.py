@@ -19,6 +19,7 @@ from ._outcome import (
 )
 from ._paired_result import PairedTestResult
 from ._scores import Pair
+from ._size import Precision
 
 
 def check_margin(margin: float | None, metric: Metric) -> None:
@@ -95,9 +96,14 @@ def compare_pair(
         rope=rope,
         margin=margin,
         **within,
+        variance_shares=found.runs and found.runs.shares,
         notes=(*notes, *shared_notes(method, (a, b))),
         _procedure=describe(outcome, pair, int(pair.used.sum())),
         _bayes=bayes,
+        _precision=Precision.of(
+            pair, outcome, alpha / (1 + (alternative == "two-sided"))
+        ),
+        _n_runs=(a.record.n_runs, b.record.n_runs),
         _timeline=None if pair.plan.times is None else pair.inference.timeline,
     )
 
@@ -115,7 +121,7 @@ def shared_notes(method: Method, models: Sequence[HeldOutScore]) -> list[Note]:
     notes = [*notes_on(*records)]
     if metric.target is not None:
         notes.append(say.compared_by_distance(metric.target))
-    if len(plan) == 1:
+    if len(plan) == 1 and not any(record.run_names for record in records):
         notes.append(say.compares_fitted_models())
     if plan.design.resamples:
         notes.append(say.compares_out_of_bag())

@@ -16,7 +16,8 @@ from .._utils._arrays import as_labels, check_same_length, count_rows, encode, t
 from .._utils._frames import given_names, is_lazy, is_pandas
 from .._utils._validation import check_quantiles
 from ._index import common_index, digest_of, require_index
-from ._target import Classes, Quantiles, SeveralLabels, TargetKind, Values
+from ._items import by_item
+from ._target import Classes, ItemScores, Quantiles, SeveralLabels, TargetKind, Values
 from ._times import encode_groups, ordered_categories
 from ._units import Units
 
@@ -40,6 +41,10 @@ class Dataset:
     string. `quantiles` are the levels that the models predict, if they predict
     quantiles. `notes` were warned of when the inputs were checked, and belong in the
     notes of every result.
+
+    `item_scores` is set where the rows were scored elsewhere: whether a greater score
+    is better, and the range that the scores keep to. `items` names the rows of a long
+    table, and `items_were_sorted` is set if it listed them in another order.
     """
 
     X: Any
@@ -60,6 +65,9 @@ class Dataset:
     quantiles: tuple[float, ...] | None = None
     notes: tuple[Note, ...] = ()
     pickles_features: bool = False
+    item_scores: tuple[bool, str] | None = None
+    items: np.ndarray | None = None
+    items_were_sorted: bool = False
 
     @property
     def n_samples(self) -> int:
@@ -72,6 +80,8 @@ class Dataset:
     @cached_property
     def kind(self) -> TargetKind:
         """The kind of target, which knows its responses, metrics and baseline."""
+        if self.item_scores is not None:
+            return ItemScores(self.y)
         if self.classes is not None:
             return Classes(self.targets, self.classes)
         if self.is_classifier:
@@ -105,6 +115,12 @@ class Dataset:
         if self.index is None or isinstance(self.index, str):
             return self.index
         return digest_of(self.index)
+
+    def aligned(self, name: str, values: Any) -> Any:
+        """A later argument in the rows' order, if the rows are named items."""
+        if self.items is None:
+            return values
+        return by_item(name, values, self.items, not self.items_were_sorted)
 
     def check_rows(self, name: str, values: Any) -> None:
         """Require one entry for each row and, of a pandas object, the rows' index."""

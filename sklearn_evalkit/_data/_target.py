@@ -205,6 +205,22 @@ class Classes(TargetKind):
         return aligned
 
 
+class ItemScores(TargetKind):
+    """No target at all: `y` is zeros, and each row's response is its own score."""
+
+    @property
+    def description(self) -> str:
+        return "this evaluation holds only each item's score"
+
+    @property
+    def default_metric(self) -> str:
+        return "score"
+
+    @property
+    def summary_metrics(self) -> tuple[str, ...]:
+        return ("score",)
+
+
 class SeveralLabels(TargetKind):
     """A label in each column. Probabilities and scores are those of the label 1."""
 

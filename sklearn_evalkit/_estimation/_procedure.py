@@ -102,6 +102,7 @@ class Procedure:
             n_failed=sum(len(record.errors) for record in fits.all_records),
             notes=(*notes, *_notes_on_metric(setup, metric)),
             _shown_scores=estimate.split_scores if is_spread else None,
+            variance_shares=found.runs and found.runs.shares,
             _timeline=found.timeline,
         )
 
@@ -219,6 +220,12 @@ def estimate_metric(
         raise _needs_further_fits(f"method={name!r}")
     if interval in INTERVALS and INTERVALS[interval].extra_plan is not None:
         raise _needs_further_fits(f"interval={interval!r}")
+    is_named = interval in INTERVALS and INTERVALS[interval].compute is not None
+    if is_named and fits.main.n_runs > 1:
+        raise ValueError(
+            f"interval={interval!r} ignores the variance between runs, and {model!r} "
+            "has several. Use interval='auto'."
+        )
     procedure = _procedure(
         name, options, fits.plan, metric.data, [metric], fits.seed, interval, level, {}
     )

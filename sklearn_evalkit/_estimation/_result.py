@@ -9,6 +9,7 @@ from .._utils._result import ConfidenceInterval, MetricResult, format_number
 from ..plot._estimates import ErrorEstimateDisplay
 from ..plot._over_time import OverTimeDisplay, over_time_display
 from ..stats._interval_result import format_estimate
+from ..stats._run_variance import format_shares
 from ..stats._time_series import Timeline
 
 
@@ -55,6 +56,9 @@ class ErrorEstimateResult(MetricResult):
         For a bootstrap, the score if predictions were unrelated to targets.
     n_failed : int
         The number of fits that failed under ``error_score=np.nan``.
+    variance_shares : dict or None
+        With several runs, the shares of the variance that come from the "items", from
+        the "runs", and from "both", which more of either would reduce.
     notes : tuple of str
         What to keep in mind when reading the numbers.
 
@@ -81,6 +85,7 @@ class ErrorEstimateResult(MetricResult):
     out_of_bag: float | None = None
     no_information: float | None = None
     n_failed: int = 0
+    variance_shares: dict[str, float] | None = None
     _shown_scores: np.ndarray | None = None
     _timeline: Timeline | None = None
 
@@ -128,6 +133,8 @@ class ErrorEstimateResult(MetricResult):
         facts = [("estimate", answer), ("method", self.description)]
         if self.confidence_interval is not None:
             facts.append(("interval", f"{self.interval_method}, for {self.covers}"))
+        if self.variance_shares:
+            facts.append(("variance", format_shares(self.variance_shares)))
         terms = {
             "apparent": self.apparent,
             "out-of-bag": self.out_of_bag,
@@ -140,5 +147,6 @@ class ErrorEstimateResult(MetricResult):
 
     def _columns(self) -> dict[str, Any]:
         columns = dict(super()._columns())
-        columns.pop("split_scores", None)
+        for name in ("split_scores", "variance_shares"):
+            columns.pop(name, None)
         return columns

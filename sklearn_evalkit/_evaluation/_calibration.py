@@ -201,6 +201,8 @@ def calibration(
     level = check_fraction("confidence_level", confidence_level)
     record, classes = runs.records[name], runs.data.classes
     record.require_a_success()
+    runs.require_predictions("Calibration")
+    record.require_one_run("A calibration curve")
     codes: Any = [None]
     if classes is not None and len(classes) > 2 and runs.pos_label is None:
         runs.require_risks(name, "Calibration")

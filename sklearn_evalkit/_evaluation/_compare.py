@@ -48,6 +48,13 @@ def _get_test(method: str) -> Method:
 def _metrics(
     runs: Predictions, names: Sequence[str], scoring: Any, test: Method, estimand: str
 ) -> dict[str, Metric]:
+    if not test.is_default and (
+        several := [n for n in names if runs.record(n).n_runs > 1]
+    ):
+        raise ValueError(
+            f"method={test.name!r} ignores the variance between runs, and "
+            f'{several[0]!r} has several. Use method="auto".'
+        )
     scoring = test.scoring if scoring is None and test.name == "delong" else scoring
     metrics = {n: with_estimand(runs.metric(n, scoring), estimand) for n in names}
     test.check_plan(runs.plan, runs.data, list(metrics.values()))

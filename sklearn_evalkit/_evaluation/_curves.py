@@ -79,7 +79,8 @@ class Sweep:
     ) -> None:
         self.thresholds, self.plan = thresholds, runs.plan
         record = runs.records[model]
-        tested = record.held_out()
+        # Of several runs, these counts only show where a metric is defined.
+        tested, self.has_runs = record.each_run()[0].held_out(), record.n_runs > 1
         self.n_entries = len(tested.rows)
         self.has_plain_rows = (
             runs.on_one_test_set
@@ -125,7 +126,7 @@ class Sweep:
         if not len(places):
             return Curve(values, (), "")
         n_asked = max(_AFFORDABLE // self.n_entries, _FEWEST_INFERENCES)
-        if of_counts is not None and n_asked < len(places):
+        if of_counts is not None and n_asked < len(places) and not self.has_runs:
             n_asked = 1 if self.has_plain_rows else n_asked
             # The middles of equal stretches, since the ends rest on few rows.
             asked = places[

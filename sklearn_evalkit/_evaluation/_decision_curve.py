@@ -161,7 +161,7 @@ def decision_curve(
     at = _risk.check_thresholds("thresholds", at)
     usable = runs.estimable()
     code = _event_code(runs, usable)
-    label, tested = label_of(runs, code), runs.records[usable[0]].held_out()
+    label, tested = label_of(runs, code), runs.records[usable[0]].held_out_of_all_runs()
     require_both_classes(
         runs.data.targets[tested.rows] == code, label, "A decision curve"
     )
@@ -216,7 +216,9 @@ def _narrow_where_untreated(
     values: np.ndarray, at: np.ndarray, record: PredictionRecord, code: int
 ) -> None:
     """Give thresholds that no risk reaches the lower end that `estimate` gives."""
-    highest_risk = float(positive_scores(record.held_out().responses, code).max())
+    highest_risk = float(
+        positive_scores(record.held_out_of_all_runs().responses, code).max()
+    )
     untreated = _risk.lowest_treated(at) > highest_risk
     lowest = -values[untreated, 2] * _risk.harm_in_reach(at[untreated], highest_risk)
     values[untreated, 1] = np.maximum(values[untreated, 1], lowest)

@@ -20,7 +20,9 @@ from . import (
     _cross_validated,
     _decision_curve,
     _fitting,
+    _from_frame,
     _from_predictions,
+    _from_scores,
     _instability,
     _plot,
     _quantile_calibration,
@@ -42,8 +44,9 @@ from ._threshold_curve import ThresholdCurveResult
 class Evaluation:
     """Several models' predictions on the same rows, to be asked about without a fit.
 
-    Made by :func:`evaluate`, :meth:`from_predictions`, :meth:`from_cross_validate` or
-    :meth:`load`. It never changes: :meth:`add` and :meth:`at_threshold` return a new
+    Made by :func:`evaluate`, :meth:`from_predictions`, :meth:`from_frame`,
+    :meth:`from_scores`, :meth:`from_cross_validate` or :meth:`load`.
+    It never changes: :meth:`add` and :meth:`at_threshold` return a new
     one. Its `repr` is the :meth:`summary`, and ``evaluation[name]`` is that model's
     :class:`PredictionRecord`.
 
@@ -68,7 +71,7 @@ class Evaluation:
         if not isinstance(_runs, Predictions):
             raise TypeError(
                 "An Evaluation is made by evaluate, Evaluation.from_predictions, "
-                "Evaluation.from_cross_validate or Evaluation.load."
+                "from_frame, from_scores, from_cross_validate or load."
             )
         self._runs = _runs
 
@@ -90,7 +93,8 @@ class Evaluation:
     ) -> "Evaluation":
         """Evaluate predictions that were made anywhere.
 
-        Rows are matched by position. pandas objects must share one index.
+        Rows are matched by position. pandas objects must share one index. For a long
+        table, or for several seeds, use :meth:`from_frame`. See :ref:`outside`.
 
         Parameters
         ----------
@@ -149,6 +153,152 @@ class Evaluation:
             random_state=random_state,
         )
         return cls(runs)
+
+    @classmethod
+    def from_scores(
+        cls,
+        scores: Mapping[str, Any],
+        *,
+        greater_is_better: bool,
+        groups: Any = None,
+        sample_weight: Any = None,
+        random_state: Any = None,
+    ) -> "Evaluation":
+        """Evaluate models by a score that each item was given elsewhere.
+
+        The scores may be marks of 0 and 1, a judge's grades or any loss. The one metric
+        is their mean, named "score". Questions that need predictions are refused. See
+        :ref:`outside`.
+
+        Parameters
+        ----------
+        scores : dict of str to array-like of shape (n_items,) or (n_runs, n_items)
+            Each model's scores of the same items, in the same order. With several runs,
+            as from several seeds, intervals and tests allow for the variance between
+            them. The models may have different numbers of runs.
+        greater_is_better : bool
+            True for a score, and False for a loss.
+        groups : array-like of shape (n_items,), default=None
+            Items with the same label, such as a passage's questions, are not
+            independent.
+        sample_weight : array-like of shape (n_items,), default=None
+            The items' weights in the mean.
+        random_state : int, RandomState, Generator or None, default=None
+            Seeds the tests that resample.
+
+        Returns
+        -------
+        Evaluation
+
+        Examples
+        --------
+        >>> from sklearn_evalkit import Evaluation
+        >>> marks = {"small": [1, 0, 0, 1], "large": [[1, 1, 0, 1], [1, 1, 1, 1]]}
+        >>> runs = Evaluation.from_scores(marks, greater_is_better=True)
+        >>> runs.compare("large", "small").difference
+        0.375
+        """
+        runs = _from_scores.from_scores(
+            scores,
+            greater_is_better=greater_is_better,
+            groups=groups,
+            sample_weight=sample_weight,
+            random_state=random_state,
+        )
+        return cls(runs)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: Any,
+        *,
+        model: Any,
+        item: Any,
+        truth: Any = None,
+        prediction: Any = None,
+        score: Any = None,
+        run: Any = None,
+        repeat: Any = None,
+        fold: Any = None,
+        group: Any = None,
+        time: Any = None,
+        weight: Any = None,
+        response: str | Mapping[str, str] = "auto",
+        classes: Any = None,
+        pos_label: Any = None,
+        quantiles: Any = None,
+        greater_is_better: bool | None = None,
+        random_state: Any = None,
+    ) -> "Evaluation":
+        """Evaluate a long table, which has one row for each model, run and item.
+
+        You name the columns, and nothing is guessed. The rows may come in any order.
+        An item that is absent or listed twice is refused. See :ref:`outside`.
+
+        The evaluation's rows are the items in sorted order. :meth:`by` and
+        :meth:`subset` also take a dict from item to value, or a pandas Series that is
+        indexed by item.
+
+        Parameters
+        ----------
+        frame : pandas or polars DataFrame
+            The table. Columns that are not named are ignored.
+        model, item : str or list of str
+            The columns that identify the model, and the item that it was tested on.
+        truth : str or list of str, default=None
+            The column of true labels or values; a list for several outputs.
+        prediction : str, list of str or dict, default=None
+            The column of predictions; a list for the classes, quantiles or outputs. For
+            several kinds at once, pass a dict with the keys "labels", "probabilities"
+            or "scores". A model may then leave the columns of a kind empty.
+        score : str, default=None
+            In place of `truth` and `prediction`, the column of each item's score, as in
+            :meth:`from_scores`.
+        run : str or list of str, default=None
+            The column of each row's run, such as its seed. The models may have
+            different numbers of runs, and runs are not paired between models.
+        repeat, fold : str, default=None
+            For cross-validation, the columns of each row's repeat and fold.
+        group, time, weight : str, default=None
+            The columns of each item's group, time and weight, which are the `groups`,
+            `times` and `sample_weight` of :meth:`from_predictions`.
+        response, classes, pos_label, quantiles, random_state
+            As in :meth:`from_predictions`.
+        greater_is_better : bool, default=None
+            The direction of `score`, which is required with it.
+
+        Returns
+        -------
+        Evaluation
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from sklearn_evalkit import Evaluation
+        >>> frame = pd.DataFrame(
+        ...     {
+        ...         "system": ["a", "a", "a", "b", "b", "b"],
+        ...         "id": [1, 2, 3, 3, 2, 1],
+        ...         "price": [5.0, 7.5, 9.0, 9.0, 7.5, 5.0],
+        ...         "forecast": [5.5, 7.0, 9.5, 8.0, 8.5, 4.0],
+        ...     }
+        ... )
+        >>> runs = Evaluation.from_frame(
+        ...     frame, model="system", item="id", truth="price", prediction="forecast"
+        ... )
+        >>> runs.compare("a", "b", "mae").difference
+        -0.5
+        """
+        columns = {"model": model, "item": item, "run": run, "repeat": repeat}
+        columns |= {"truth": truth, "prediction": prediction, "score": score}
+        columns |= {"fold": fold, "group": group, "time": time, "weight": weight}
+        reading = {"response": response, "classes": classes, "pos_label": pos_label}
+        reading["quantiles"] = quantiles
+        return cls(
+            _from_frame.from_frame(
+                frame, columns, reading, greater_is_better, random_state
+            )
+        )
 
     @classmethod
     def from_cross_validate(
@@ -213,6 +363,23 @@ class Evaluation:
             The file, such as ``"runs.evalkit"``. One that exists is replaced.
         """
         _saving.save(self._runs, path)
+
+    def to_frame(self) -> Any:
+        """Return all the test predictions as a long table. Needs pandas.
+
+        :meth:`from_frame` reads it back, for one test set, for k-fold cross-validation
+        and for forecasts. Failed fits are left out.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns `model` and `item`, which is the row's position unless the items
+            have names. Then those of `run`, `repeat`, `fold`, `group`, `time` and
+            `weight` that apply. Then either `score`, or `truth` with whichever of
+            `prediction`, `proba_<class>` and `decision` the models have. Several
+            quantiles or outputs each get a column, such as `prediction_0.05`.
+        """
+        return _from_frame.to_frame(self._runs)
 
     @property
     def models(self) -> tuple[str, ...]:

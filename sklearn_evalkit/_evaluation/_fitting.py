@@ -87,6 +87,7 @@ def add_models(
     checkpoint: Any,
     **run_options: Any,
 ) -> Predictions:
+    runs.require_predictions("Adding a fitted model")
     old, plan = runs.data, runs.plan
     if not plan.train_sizes.all():
         raise ValueError(

@@ -34,6 +34,11 @@ from ._reading import (
     task_of_predictions,
 )
 
+_FOR_SEEDS = (
+    "For several seeds on one test set, pass a long table to "
+    "Evaluation.from_frame(..., run='seed'), or runs x items to Evaluation.from_scores"
+)
+
 
 def from_predictions(
     y_true: Any,
@@ -49,12 +54,14 @@ def from_predictions(
     quantiles: Any = None,
     random_state: Any = None,
     for_one_metric: bool = False,
+    column_names: Mapping[str, list[Any]] | None = None,
 ) -> Predictions:
     """Check and read the arguments of `Evaluation.from_predictions`.
 
     With `for_one_metric`, the call has no `response` or `classes` for the user to set.
     Predicted labels then count among the classes, and ``response=None`` leaves the
-    predictions as they are, for a function of the user's own.
+    predictions as they are, for a function of the user's own. `column_names` are those
+    of predictions that were taken out of a frame.
     """
     check_named("predictions", predictions, "{'model': y_pred}")
     is_raw = for_one_metric and response is None
@@ -84,6 +91,8 @@ def from_predictions(
         )
         for name, values in predictions.items()
     ]
+    if column_names is not None:
+        given = [replace(g, column_names=[column_names[g.name]]) for g in given]
     has_classes = classes is not None or pos_label is not None
     if quantiles is not None:
         if has_classes or set(responses.values()) - {"auto", "predict", "values"}:
@@ -114,19 +123,35 @@ def from_predictions(
     # The splits' numbers still count any repeat that was left out as a copy.
     lines = (plan.numbers // plan.n_folds)[plan.split_of_row]
     entries = lines * data.n_samples + plan.test_rows
+    by_run = [entries]
+    if len(lead) == 2 and plan.n_repeats == 1 and not _repeats_agree(given, lead):
+        # Other predictions on the same folds come from other seeds.
+        by_run = [entries + repeat * data.n_samples for repeat in range(lead[0])]
+        plan = replace(plan, notes=(notes.repeats_are_runs(lead[0]),))
     records, readings = {}, {}
     for model in given:
         readings[model.name], found = read(model, data, order)
+        runs = [found]
         if fold_numbers is not None:
-            found = {method: values[entries] for method, values in found.items()}
+            runs = [{k: values[own] for k, values in found.items()} for own in by_run]
         records[model.name] = PredictionRecord(
-            name=model.name, data=data, plan=plan, responses=found
+            name=model.name,
+            data=data,
+            plan=plan,
+            responses=runs[0],
+            run_names=tuple(range(len(runs))) if len(runs) > 1 else (),
+            later_runs=tuple(runs[1:]),
         )
     return Predictions(
         records=records,
         seed=draw_seed(random_state),
         readings=readings,
     )
+
+
+def _repeats_agree(given: list[GivenPredictions], lead: tuple[int, ...]) -> bool:
+    tables = (model.values.reshape(lead[0], -1) for model in given)
+    return all((table == table[0]).all() for table in tables)
 
 
 def _by_repeat(values: Any, lead: tuple[int, ...]) -> list[Any]:
@@ -146,7 +171,10 @@ def _flatten(
     if values.shape[: len(lead)] != lead or values.ndim > len(lead) + 1:
         if len(lead) == 1:
             needed = f"y_true has {lead[0]:,} rows"
-            fix = "one prediction for each row; for several repeats, pass folds too"
+            fix = (
+                "one prediction for each row; for repeats of a cross-validation, pass "
+                f"folds too. {_FOR_SEEDS}"
+            )
         else:
             needed = f"folds has {lead[0]} repeats of {lead[1]:,} rows"
             fix = "repeats x rows, or repeats x rows x classes"
@@ -254,7 +282,8 @@ def _read_folds(folds: Any, data: Dataset) -> np.ndarray:
     counts = np.unique(numbers.max(axis=1) + 1).tolist()
     if counts[0] < 2:
         raise ValueError(
-            "folds holds a single fold. For one test set, leave folds=None."
+            "folds holds a single fold. For one test set, leave folds=None. "
+            f"{_FOR_SEEDS}."
         )
     if len(counts) > 1:
         raise ValueError(

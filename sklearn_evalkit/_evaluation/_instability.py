@@ -135,6 +135,7 @@ def instability(
     threshold: float | None,
     confidence_level: float,
 ) -> InstabilityResult:
+    runs.require_predictions("Instability")
     name = runs.pick(model)
     level = check_fraction("confidence_level", confidence_level)
     if threshold is None:

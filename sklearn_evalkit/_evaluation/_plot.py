@@ -34,6 +34,7 @@ def plot_confusion_matrix(
 
 
 def plot_confidence(runs: Predictions, ax: Any, model: str | None) -> Any:
+    runs.require_predictions("This plot")
     if runs.data.classes is None:
         raise ValueError(f"This plot needs classes, but {runs.data.kind.description}.")
     records = _records(runs, model)
@@ -54,7 +55,7 @@ def _class_scores(runs: Predictions, record: PredictionRecord) -> tuple[Any, ...
     record.require_a_success()
     require_scores(runs, record.name, "This plot")
     assert runs.data.classes is not None
-    classes, tested = runs.data.classes.tolist(), record.held_out()
+    classes, tested = runs.data.classes.tolist(), record.held_out_of_all_runs()
     truth, is_risk = runs.data.targets[tested.rows], has_risks(runs, record.name)
     kind, threshold = "Probability" if is_risk else "Score", None
     rows = {str(label): truth == code for code, label in enumerate(classes)}

@@ -5,8 +5,8 @@ where it is absent, only if an older release gets right numbers without it. Any 
 change raises `VERSION`, and keeps the reading of the earlier ones.
 
 Version 2 adds each record's training sample, the digest of the pandas index, the names
-of the outputs, the levels of quantiles, tuned thresholds, and notes
-with their severity.
+of the outputs, the levels of quantiles, tuned thresholds, notes with their severity,
+several runs of a model, and the names and scores of items.
 """
 
 from typing import Any

@@ -161,7 +161,7 @@ def threshold_curve(
     runs.record(name).require_a_success()
     require_scores(runs, name, "A threshold curve")
     metrics = label_metrics(runs, name, code, scoring)
-    tested, label = runs.records[name].held_out(), label_of(runs, code)
+    tested, label = runs.records[name].held_out_of_all_runs(), label_of(runs, code)
     require_both_classes(
         runs.data.targets[tested.rows] == code, label, "A threshold curve"
     )

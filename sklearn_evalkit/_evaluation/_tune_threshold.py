@@ -45,6 +45,7 @@ def tune_threshold(runs: Predictions, scoring: Any, at_least: Any) -> Prediction
     thresholds, fold_thresholds, notes = {}, {}, {}
     for name in runs.estimable():
         require_scores(runs, name, "Tuning a threshold")
+        runs.records[name].require_one_run("Tuning a threshold")
         search = _Search(runs, name, code, scoring, at_least)
         thresholds[name] = search.on_all_rows()
         fold_thresholds[name], notes[name] = search.without_each(folds)

@@ -16,8 +16,17 @@ def folds_may_be_stacked_repeats(n_repeats: int) -> str:
     return (
         f"Every group has {n_repeats} rows with the same y_true, in different folds. "
         f"If these are {n_repeats} repeats of a cross-validation, pass folds and "
-        "predictions with one line for each repeat. Otherwise each model was tested on "
-        "groups that it was trained on, and its score is too good: split by group."
+        "predictions with one line for each repeat, or use Evaluation.from_frame with "
+        "item= and repeat=. Otherwise each model was tested on groups that it was "
+        "trained on, and its score is too good: split by group."
+    )
+
+
+@info
+def repeats_are_runs(n_repeats: int) -> str:
+    return (
+        f"All {n_repeats} repeats hold the same folds but other predictions, so they "
+        "are taken for runs with different seeds."
     )
 
 

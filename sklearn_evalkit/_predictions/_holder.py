@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._notes import Note, gather_notes, merge_notes
+from .._notes.runs import one_run
 from .._splits import Dataset, Plan
 from .._utils._validation import check_option
 from ..stats._labels import positive_class
@@ -45,8 +46,9 @@ class Predictions:
 
     def __post_init__(self) -> None:
         for record in self.all_records:
-            for values in record.responses.values():
-                values.flags.writeable = False
+            for responses in (record.responses, *record.later_runs):
+                for values in responses.values():
+                    values.flags.writeable = False
 
     @classmethod
     def of(
@@ -114,6 +116,10 @@ class Predictions:
             return "these forecasts over time, if the process is stationary"
         if self.plan.is_resubstitution:
             return "these fitted models, on their own training rows"
+        if self.on_one_test_set and any(r.later_runs for r in self.records.values()):
+            return "each model's mean over new runs, on new items"
+        if self.on_one_test_set and self.data.item_scores is not None:
+            return "this run of each model, on new items"
         if self.on_one_test_set:
             return "these fitted models, on new rows"
         if self.plan.design.resamples:
@@ -147,7 +153,7 @@ class Predictions:
         new = [note for note in notes if note not in self.data.notes]
         if not new:
             return self
-        return self._on(replace(self.data, notes=(*self.data.notes, *new)))
+        return self.on(replace(self.data, notes=(*self.data.notes, *new)))
 
     def record(self, model: str) -> PredictionRecord:
         """The record of a named model."""
@@ -170,6 +176,8 @@ class Predictions:
     def bind(self, model: str, scoring: Any) -> list[Metric]:
         """The metrics of `scoring` for one model, where None is the default one."""
         data = self.data
+        if data.item_scores is not None:
+            return self.record(model).bind(scoring)
         held = {name for record in self.records.values() for name in record.responses}
         if scoring is None and self.rule is not None:
             scoring = self.rule.objective
@@ -198,9 +206,46 @@ class Predictions:
         """The same predictions with this positive class; None keeps their own."""
         if pos_label is None:
             return self
-        return self._on(self.data.with_pos_label(pos_label))
+        return self.on(self.data.with_pos_label(pos_label))
 
-    def _on(self, data: Dataset) -> "Predictions":
+    def gathered(
+        self, parts: Mapping[str, Mapping[Any, list[str]]], *, are_runs: bool = True
+    ) -> "Predictions":
+        """Join records into models. `parts` names the records of each model's runs.
+
+        The records of one run hold its kinds of response, and later ones prevail.
+        """
+        records, readings = {}, {}
+        for model, runs in parts.items():
+            joined = {}
+            for run, names in runs.items():
+                own = [self.records[name].each_run() for name in names]
+                for pieces in zip(*own, strict=True):
+                    inner = pieces[0].run_names
+                    label = (
+                        run if not inner else (run, *inner) if are_runs else inner[0]
+                    )
+                    joined[label] = {
+                        k: v for r in pieces for k, v in r.responses.items()
+                    }
+            first, *later = joined.values()
+            if any(run.keys() != first.keys() for run in later):
+                raise ValueError(
+                    f"Some runs of {model!r} read as labels, and some as probabilities "
+                    "or scores. Say which they are with response=."
+                )
+            records[model] = self.records[names[0]].replace(
+                name=model,
+                responses=first,
+                run_names=tuple(joined) if are_runs or later else (),
+                later_runs=tuple(later),
+            )
+            if self.readings:
+                readings[model] = " and ".join(self.readings[name] for name in names)
+        return replace(self, records=records, readings=readings)
+
+    def on(self, data: Dataset) -> "Predictions":
+        """The same predictions, with the data described anew."""
         records, full, extra = (
             {name: record.replace(data=data) for name, record in own.items()}
             for own in (self.records, self.full, self.extra)
@@ -209,7 +254,16 @@ class Predictions:
 
     def positive_code(self, purpose: str) -> int:
         """The position of the positive one of two classes; or a refusal."""
+        self.require_predictions(purpose)
         return positive_code(self.data, purpose)
+
+    def require_predictions(self, purpose: str) -> None:
+        """Refuse scores of items."""
+        if self.data.item_scores is not None:
+            raise ValueError(
+                f"{purpose} needs predictions, but {self.data.kind.description}. Pass "
+                "the truth and the predictions to from_predictions or from_frame."
+            )
 
     def require_risks(self, model: str, purpose: str) -> None:
         """Refuse a model without probabilities."""
@@ -230,7 +284,12 @@ def notes_on(*records: PredictionRecord) -> tuple[Note, ...]:
         (r for r in records if not r.plan.is_resubstitution),
     )
     on_responses = gather_notes({r.name: kind.notes_on(r.responses) for r in tested})
-    return merge_notes([*on_data, *records[0].plan.notes, *on_responses, *failures])
+    has_runs = any(record.run_names for record in records)
+    on_runs = gather_notes(
+        {r.name: [one_run()] * (has_runs and r.n_runs == 1) for r in records}
+    )
+    notes = *on_data, *records[0].plan.notes, *on_responses, *on_runs, *failures
+    return merge_notes(notes)
 
 
 def positive_code(data: Dataset, purpose: str) -> int:

@@ -43,13 +43,13 @@ def plot_roc(
 ) -> Any:
     curves = [RocSpreadDisplay(**_curves("AUC", r, pos_label)) for r in records]
     names = [record.name if named else None for record in records]
-    return _draw_together(curves, names, ax, "splits")
+    return _draw_together(curves, names, ax, _parts(records, "splits"))
 
 
 def plot_precision_recall(
     records: Sequence[Plottable], ax: Any, pos_label: Any, *, pooled: bool
 ) -> Any:
-    parts = "repeats" if pooled else "splits"
+    parts = _parts(records, "repeats" if pooled else "splits")
     curves = [
         PrecisionRecallSpreadDisplay(**_curves("AP", r, pos_label, pooled), parts=parts)
         for r in records
@@ -81,7 +81,10 @@ def plot_confusion_matrices(
 
 
 def plot_confidence(record: Plottable, ax: Any) -> ConfidenceDisplay:
-    method, held_out = _method(record, "This plot", "predict_proba"), record.held_out()
+    method, held_out = (
+        _method(record, "This plot", "predict_proba"),
+        record.held_out_of_all_runs(),
+    )
     return ConfidenceDisplay(
         y_true=record.data.targets[held_out.rows],
         probabilities=held_out.responses[method],
@@ -93,6 +96,8 @@ def plot_residuals(
     records: Sequence[Plottable], ax: Any, kind: str
 ) -> ResidualsDisplay:
     data = records[0].data
+    if data.item_scores is not None:
+        raise ValueError(f"Residuals need predictions, but {data.kind.description}.")
     if data.is_classifier or data.y.ndim > 1:
         raise ValueError(
             "Residuals need a regressor with one output. For a classifier, use "
@@ -101,7 +106,7 @@ def plot_residuals(
     true, predicted, caption = [], [], ""
     for record in records:
         record.require_a_success()
-        held_out = record.held_out()
+        held_out = record.held_out_of_all_runs()
         if held_out.responses["predict"].ndim > 1:
             raise ValueError(
                 f"Residuals need one prediction for each row, but {record.name!r} has "
@@ -124,6 +129,10 @@ def plot_residuals(
 
 
 def _classes(record: Plottable, picture: str) -> list[Any]:
+    if record.data.item_scores is not None:
+        raise ValueError(
+            f"{picture} needs predictions, but {record.data.kind.description}."
+        )
     if record.data.classes is None:
         raise ValueError(f"{picture} needs a classifier with one label per row.")
     return record.data.classes.tolist()
@@ -140,6 +149,13 @@ def _method(record: Plottable, picture: str, *methods: str) -> str:
         f"{picture} needs {' or '.join(methods)}, which the record of {record.name!r} "
         "does not hold. evaluate keeps every response that a model has."
     )
+
+
+def _parts(records: Sequence["PredictionRecord"], of_one_run: str) -> str:
+    """What the curves of a mean are of."""
+    if not any(record.later_runs for record in records):
+        return of_one_run
+    return "runs" if len(records[0].plan) == 1 else f"runs and {of_one_run}"
 
 
 def _where(record: Plottable) -> str:
@@ -176,11 +192,13 @@ def _curves(
         raise ValueError(f"Name the positive class with pos_label=, one of {classes}.")
     code, held_out = (
         classes.index(positive_class(classes, pos_label)),
-        record.held_out(),
+        record.held_out_of_all_runs(),
     )
     scores, cuts = held_out.responses[method], held_out.offsets[1:-1]
     if pooled:
-        cuts = cuts[np.diff(record.plan.repeat[~record.failed]) != 0]
+        repeats = record.plan.repeat[~record.failed]
+        starts = np.tile(np.diff(repeats, prepend=-1) != 0, record.n_runs)
+        cuts = cuts[starts[1:]]
     scores = scores[:, code] if scores.ndim == 2 else scores * (1 if code else -1)
     weights = record.weights
     prefix = {"in training": "apparent ", "out of bag": "out-of-bag "}
@@ -197,7 +215,10 @@ def _curves(
 
 def _confusion_counts(record: Plottable) -> np.ndarray:
     """Each tested row counts once, shared equally among its predictions."""
-    method, held_out = _method(record, "This plot", "predict"), record.held_out()
+    method, held_out = (
+        _method(record, "This plot", "predict"),
+        record.held_out_of_all_runs(),
+    )
     rows, k = held_out.rows, len(_classes(record, "This plot"))
     shares = 1 / np.bincount(rows)[rows]
     if record.weights is not None:
@@ -207,7 +228,7 @@ def _confusion_counts(record: Plottable) -> np.ndarray:
 
 
 def _what_is_counted(records: Sequence[Plottable]) -> str:
-    times = [np.bincount(record.held_out().rows) for record in records]
+    times = [np.bincount(record.held_out_of_all_runs().rows) for record in records]
     counts = {int(np.count_nonzero(tested)) for tested in times}
     rows = format_count(min(counts), "row") if len(counts) == 1 else "The tested rows"
     text = f"{rows}, {_where(records[0])}"

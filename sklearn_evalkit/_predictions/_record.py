@@ -16,6 +16,7 @@ from .._utils._optional import import_optional
 from .._utils._result import format_count
 from . import _plots
 from ._batch import RESPONSES, PredictionBatch, Replay
+from ._item_scores import mean_of_items
 from ._metric import Metric
 from ._own_score import name_scorers
 from ._scoring import resolve_metrics
@@ -60,6 +61,10 @@ class PredictionRecord:
     ('kfold', 5)
     """
 
+    # For records that were pickled without them.
+    run_names: tuple[Any, ...] = ()
+    later_runs: tuple[dict[str, np.ndarray], ...] = ()
+
     def __init__(
         self,
         *,
@@ -79,11 +84,15 @@ class PredictionRecord:
         path: str = "given",
         path_reason: str = "",
         is_one_tree: bool = False,
+        run_names: tuple[Any, ...] = (),
+        later_runs: tuple[dict[str, np.ndarray], ...] = (),
     ) -> None:
         # `responses` follow the plan's test rows or, with `all_rows`, hold every row
         # for each split. `live_scores` are the scores that were taken beside the fit.
         # `training_sample` has a segment for each split: its predictions of some of
         # its own training rows, which the default variance reads.
+        # Outside predictions may come in runs. `responses` are then the first run's.
+        self.run_names, self.later_runs = run_names, later_runs
         self.training_sample = training_sample
         self.name, self.data, self.plan, self.responses = name, data, plan, responses
         self.metrics, self.estimator, self.all_rows = list(metrics), estimator, all_rows
@@ -113,7 +122,8 @@ class PredictionRecord:
         Returns
         -------
         ndarray of shape (n_splits,) or (n_repeats,)
-            NaN where a fit failed. A dict of such arrays for several metrics.
+            NaN where a fit failed. A dict of such arrays for several metrics. Of
+            several runs, it is their mean.
         """
         metrics = self.bind(scoring)
         score = self.pooled_scores if pooled else self.split_scores
@@ -131,9 +141,13 @@ class PredictionRecord:
             `group` if there are groups, `y_true`, and whichever of `y_pred`,
             `proba_<class>` and `decision` were recorded. Failed splits are left out.
             Of several outputs, `proba_<output>` is that of label 1, if there is one.
+            Several runs add a column `run`, and scores of items are in `score`.
         """
         pandas = import_optional("pandas", "to_frame()")
         self.require_a_success()
+        if self.later_runs:
+            frames = (r.to_frame().assign(run=r.run_names[0]) for r in self.each_run())
+            return pandas.concat(frames, ignore_index=True)
         data, plan = self.data, self.plan
         predictions = self.predictions()
         split = plan.split_of_row
@@ -147,6 +161,8 @@ class PredictionRecord:
             titles[name]: data.kind.as_given(name, values)
             for name, values in predictions.responses.items()
         }
+        if data.item_scores is not None:
+            blocks = {"score": blocks["y_pred"]}
         if data.y.ndim == 2 and not (data.y == 1).any():
             blocks.pop("proba", None)
         for title, values in blocks.items():
@@ -225,6 +241,50 @@ class PredictionRecord:
 
     # The rest serves this package, and is not promised to its users.
 
+    @property
+    def n_runs(self) -> int:
+        """How often the model was run on these rows.
+
+        :meta private:
+        """
+        return 1 + len(self.later_runs)
+
+    def each_run(self) -> list["PredictionRecord"]:
+        """A record for each run.
+
+        :meta private:
+        """
+        if not self.later_runs:
+            return [self]
+        runs = zip(self.run_names, (self.responses, *self.later_runs), strict=True)
+        return [
+            self.replace(responses=responses, run_names=(name,), later_runs=())
+            for name, responses in runs
+        ]
+
+    def with_runs(self, runs: Sequence["PredictionRecord"]) -> "PredictionRecord":
+        """The one record of these changed runs, which share their data and plan.
+
+        :meta private:
+        """
+        if not self.run_names:
+            return runs[0]
+        later = tuple(run.responses for run in runs[1:])
+        return runs[0].replace(run_names=self.run_names, later_runs=later)
+
+    def require_one_run(self, purpose: str = "This question") -> None:
+        """Refuse a model with several runs.
+
+        :meta private:
+        """
+        if self.later_runs:
+            raise ValueError(
+                f"{purpose} is about one fitted model, but {self.name!r} has "
+                f"{self.n_runs} runs. Keep the rows of one run in the table, or read "
+                "each run as a model of its own, as in from_frame(frame, "
+                "model=['model', 'seed'], ...)."
+            )
+
     def predictions(self, on: str = "test") -> PredictionBatch:
         """One segment per split, of its "test" rows, its "train" rows, or "all".
 
@@ -232,6 +292,7 @@ class PredictionRecord:
 
         :meta private:
         """
+        self.require_one_run()
         plan, n_samples = self.plan, self.data.n_samples
         if not self.all_rows:
             assert on == "test", "only a job with all_rows predicts other rows"
@@ -255,6 +316,20 @@ class PredictionRecord:
         good = ~(self.failed | self.plan.tests_training_rows)
         return self.predictions() if good.all() else self.predictions().segments(good)
 
+    def held_out_of_all_runs(self) -> PredictionBatch:
+        """`held_out` with the segments of one run after another's, as for a plot.
+
+        :meta private:
+        """
+        runs = [run.held_out() for run in self.each_run()]
+        if len(runs) == 1:
+            return runs[0]
+        return PredictionBatch(
+            np.tile(runs[0].rows, len(runs)),
+            offsets_of(np.tile(np.diff(runs[0].offsets), len(runs))),
+            {k: np.concatenate([r.responses[k] for r in runs]) for k in self.responses},
+        )
+
     def replace(self, **changes: Any) -> "PredictionRecord":
         """A record with some arguments of the constructor changed.
 
@@ -262,6 +337,8 @@ class PredictionRecord:
 
         :meta private:
         """
+        if "responses" in changes and "later_runs" not in changes:
+            self.require_one_run()
         if changes.keys() & {"plan", "responses"}:
             changes.setdefault("training_sample", None)
         arguments = inspect.signature(PredictionRecord).parameters
@@ -275,6 +352,8 @@ class PredictionRecord:
 
         :meta private:
         """
+        if self.later_runs:
+            return self.with_runs([r.map_responses(change) for r in self.each_run()])
         stored = self.predictions("all" if self.all_rows else "test")
         sample = self.training_sample
         if sample is not None:
@@ -287,6 +366,8 @@ class PredictionRecord:
 
         :meta private:
         """
+        if self.later_runs:
+            return self.with_runs([r.select_splits(splits) for r in self.each_run()])
         chosen = np.arange(self.n_splits)[splits]
         entries: Any
         if isinstance(splits, slice) and splits.step is None:
@@ -325,6 +406,10 @@ class PredictionRecord:
 
         :meta private:
         """
+        if self.later_runs:
+            return np.mean(
+                [r.split_scores(metric, on, skip) for r in self.each_run()], 0
+            )
         good = ~self.failed if skip is None else ~(self.failed | skip)
         scores = np.full(self.n_splits, np.nan)
         for recorded in (
@@ -345,6 +430,8 @@ class PredictionRecord:
 
         :meta private:
         """
+        if self.later_runs:
+            return np.mean([r.pooled_scores(metric) for r in self.each_run()], axis=0)
         plan, good = self.plan, ~self.failed
         require_poolable(plan, metric)
         repeat = np.unique(plan.repeat, return_inverse=True)[1]
@@ -403,6 +490,8 @@ class PredictionRecord:
         :meta private:
         """
         params = {} if self.weights is None else {"sample_weight": self.weights}
+        if self.data.item_scores is not None:
+            return [mean_of_items(scoring, self.data, params)]
         routed = dict.fromkeys(name_scorers(scoring), params)
         model = self.estimator
         if model is None:

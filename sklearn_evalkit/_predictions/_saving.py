@@ -60,6 +60,16 @@ def _restore_label(stored: Any) -> Any:
     return _LABEL_TYPES[tag][2](value)
 
 
+def _store_labels(labels: np.ndarray) -> Any:
+    return list(map(_store_label, labels)) if labels.dtype.kind in "OT" else labels
+
+
+def _restore_labels(stored: Any) -> np.ndarray:
+    if not isinstance(stored, list):
+        return stored
+    return np.fromiter(map(_restore_label, stored), dtype=object)
+
+
 class Field(NamedTuple):
     """How an optional attribute is stored and restored. None is stored as None."""
 
@@ -118,6 +128,9 @@ _DATA_FIELDS = {
     "groups_are_duplicates": FLAG,
     "output_names": TUPLE,
     "quantiles": TUPLE,
+    "item_scores": TUPLE,
+    "items": Field(_store_labels, _restore_labels),
+    "items_were_sorted": FLAG,
     "notes": NOTES,
 }
 _PLAN_FIELDS = {
@@ -132,6 +145,16 @@ _RECORD_FIELDS = {
     "path": TEXT,
     "path_reason": TEXT,
     "is_one_tree": FLAG,
+    "run_names": Field(
+        lambda names: list(map(_store_label, names)),
+        lambda stored: tuple(map(_restore_label, stored)),
+    ),
+    "later_runs": Field(
+        lambda runs: [{k: _store_response(v) for k, v in r.items()} for r in runs],
+        lambda runs: tuple(
+            {k: _restore_response(v) for k, v in r.items()} for r in runs
+        ),
+    ),
 }
 
 
@@ -198,6 +221,10 @@ def restore_data(stored: Stored) -> Dataset:
         labels = classes.tolist()
         require(len(set(labels)) == len(labels), "a class that is listed twice")
         require(data.pos_label in (None, *labels), "the positive class")
+    require(data.items is None or data.items.shape == y.shape[:1], "the items' names")
+    require(
+        data.item_scores is None or len(data.item_scores) == 2, "the kind of scores"
+    )
     outputs = data.output_names
     require(outputs is None or y.shape[1:] == (len(outputs),), "the outputs' names")
     return data
@@ -297,6 +324,10 @@ def restore_record(stored: Stored, data: Dataset, plan: Plan) -> PredictionRecor
         fit_times=stored["fit_times"],
         **restore_fields(stored, _RECORD_FIELDS),
     )
+    require(record.n_runs == max(len(record.run_names), 1), "the number of runs")
+    for later in record.later_runs:
+        _check_responses(later, len(plan.test_rows), data)
+        require({*later} == {*responses}, "a run")
     if (sample := record.training_sample) is not None:
         _restore_sets(vars(sample), data.n_samples)
         _check_responses(sample.responses, len(sample.rows), data)
@@ -338,15 +369,11 @@ def _restore_response(stored: Any) -> np.ndarray:
 
 
 def _store_column(labels: np.ndarray, codes: np.ndarray) -> Stored:
-    if labels.dtype.kind in "OT":
-        return {"labels": list(map(_store_label, labels)), "codes": codes}
-    return {"labels": labels, "codes": codes}
+    return {"labels": _store_labels(labels), "codes": codes}
 
 
 def _restore_column(stored: Stored) -> tuple[np.ndarray, np.ndarray]:
-    labels = stored["labels"]
-    if isinstance(labels, list):
-        labels = np.fromiter(map(_restore_label, labels), dtype=object)
+    labels = _restore_labels(stored["labels"])
     _require_positions(stored["codes"], len(labels))
     return labels, stored["codes"]
 

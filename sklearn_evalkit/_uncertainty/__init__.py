@@ -18,7 +18,7 @@ from ._averaging import (
 from ._contributions import Contributions
 from ._difference import subtract
 from ._estimate import Estimate, no_interval
-from ._estimators import HeldOutScore, infer, infer_contributions
+from ._estimators import infer, infer_contributions
 from ._fold_scores import from_split_scores
 from ._jackknife import is_cheap, is_smooth
 from ._paired_bootstrap import PairedResamples
@@ -32,6 +32,7 @@ from ._published import (
     wald,
 )
 from ._resampler import Resamples
+from ._runs import HeldOutScore
 from ._small_samples import allow_for_few_errors, small_class_notes
 from ._test_set import on_test_set
 from ._transforms import Given, Transform

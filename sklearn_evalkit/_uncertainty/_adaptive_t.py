@@ -185,6 +185,7 @@ def has_long_tail(metric: Metric) -> bool:
     is_quantity = metric.data.task == "regressor" or (
         metric.data.task is None and y.dtype.kind == "f" and (y % 1).any()
     )
+    is_quantity = is_quantity or metric.data.item_scores is not None
     is_open = n_bounds == 1 or (n_bounds == 0 and is_quantity)
     return bool(is_open) and metric.target is None
 

@@ -10,6 +10,7 @@ from scipy import optimize
 from .._notes.intervals import withheld
 from .._utils._result import ConfidenceInterval
 from ..stats._interval_result import UNBOUNDED, Bounds, clip
+from ..stats._run_variance import RunVariance
 from ..stats._test_result import pvalue_from_tails, symmetric_pvalue
 from ..stats._time_series import Timeline
 from ._averaging import Average
@@ -38,6 +39,8 @@ class Estimate:
     covers: str | None = None
     notes: tuple[str, ...] = ()
     timeline: Timeline | None = None
+    # The parts of the variance, where a model has several runs.
+    runs: RunVariance | None = None
     # What a method of estimation adds for its result: the held-out score that gives the
     # interval, each split's score, the terms of a bootstrap, and its options in words.
     held_out: Average | None = None

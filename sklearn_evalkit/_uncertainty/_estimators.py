@@ -38,7 +38,7 @@ def infer(
     seed: int = 0,
 ) -> Estimate:
     """One model's held-out score, by the default rule of its design."""
-    return HeldOutScore.of(record, metric, pooled).infer(seed)
+    return ScoreOfRun.of(record, metric, pooled).infer(seed)
 
 
 def infer_contributions(parts: Contributions) -> Estimate:
@@ -63,8 +63,8 @@ def _thinned(average: Average) -> Average:
     return replace(average, record=average.record.select_splits(first))
 
 
-class HeldOutScore(Average):
-    """An average with its uncertainty, alone or against another model's."""
+class ScoreOfRun(Average):
+    """One run's average with its uncertainty. `HeldOutScore` allows for several."""
 
     @cached_property
     def contributions(self) -> Contributions | None:
@@ -104,7 +104,7 @@ class HeldOutScore(Average):
         found = allow_for_few_errors(found, metric, record.held_out())
         return self._with_pooling_caution(found, self.gap_from_pooling())
 
-    def minus(self, other: "HeldOutScore") -> Estimate:
+    def minus(self, other: "ScoreOfRun") -> Estimate:
         """This score less another on the same splits.
 
         Of a metric with a target, it is the difference of the distances from that.
@@ -141,7 +141,7 @@ class HeldOutScore(Average):
         bias = self.gap_from_pooling() - other.gap_from_pooling()
         return self._with_pooling_caution(found, bias)
 
-    def looks_like_a_series(self, other: "HeldOutScore | None" = None) -> bool:
+    def looks_like_a_series(self, other: "ScoreOfRun | None" = None) -> bool:
         """Whether this is a holdout of the last rows, and its losses are dependent.
 
         Given another model's score, it is their differences that count. A regression's
@@ -167,7 +167,7 @@ class HeldOutScore(Average):
         return step_of_one_row(self.metric, self.record.held_out())
 
     @cached_property
-    def _over_time(self) -> "HeldOutScore":
+    def _over_time(self) -> "ScoreOfRun":
         plan = replace(self.record.plan, design=FORWARD)
         return replace(self, record=self.record.replace(plan=plan))
 

@@ -12,6 +12,7 @@ from ._difference_posterior import DifferencePosteriorDisplay
 from ._estimates import ErrorEstimateDisplay
 from ._forest import ForestDisplay
 from ._instability import InstabilityDisplay
+from ._leaderboard import LeaderboardDisplay
 from ._learning_curve import LearningCurveDisplay
 from ._nested_scores import NestedScoresDisplay
 from ._over_time import OverTimeDisplay
@@ -41,6 +42,7 @@ __all__ = [
     "ErrorEstimateDisplay",
     "ForestDisplay",
     "InstabilityDisplay",
+    "LeaderboardDisplay",
     "LearningCurveDisplay",
     "NestedScoresDisplay",
     "OverTimeDisplay",
