@@ -78,7 +78,7 @@ class PairTable:
             self.posteriors[both] = found, found[::-1]
         if outcome.has_no_variance:
             self.constant.append(f"{pair.a.name} vs {pair.b.name}")
-        if shares := outcome.inference.runs and outcome.inference.runs.shares:
+        if shares := outcome.inference.shares:
             self.shares.append(shares)
         self.notes |= dict.fromkeys(outcome.inference.notes)
         return pair, outcome

@@ -96,7 +96,7 @@ def compare_pair(
         rope=rope,
         margin=margin,
         **within,
-        variance_shares=found.runs and found.runs.shares,
+        variance_shares=found.shares,
         notes=(*notes, *shared_notes(method, (a, b))),
         _procedure=describe(outcome, pair, int(pair.used.sum())),
         _bayes=bayes,

@@ -102,7 +102,7 @@ class Procedure:
             n_failed=sum(len(record.errors) for record in fits.all_records),
             notes=(*notes, *_notes_on_metric(setup, metric)),
             _shown_scores=estimate.split_scores if is_spread else None,
-            variance_shares=found.runs and found.runs.shares,
+            variance_shares=found.shares,
             _timeline=found.timeline,
         )
 

@@ -33,7 +33,10 @@ class Plottable(Protocol):
     @property
     def weights(self) -> np.ndarray | None: ...
 
-    def held_out(self) -> PredictionBatch: ...
+    @property
+    def n_runs(self) -> int: ...
+
+    def held_out_of_all_runs(self) -> PredictionBatch: ...
 
     def require_a_success(self) -> None: ...
 
@@ -151,9 +154,9 @@ def _method(record: Plottable, picture: str, *methods: str) -> str:
     )
 
 
-def _parts(records: Sequence["PredictionRecord"], of_one_run: str) -> str:
+def _parts(records: Sequence[Plottable], of_one_run: str) -> str:
     """What the curves of a mean are of."""
-    if not any(record.later_runs for record in records):
+    if not any(record.n_runs > 1 for record in records):
         return of_one_run
     return "runs" if len(records[0].plan) == 1 else f"runs and {of_one_run}"
 

@@ -101,6 +101,11 @@ class Estimate:
                 name, plain = f"{name} widened to {floor.method}", wider
         return name
 
+    @property
+    def shares(self) -> dict[str, float] | None:
+        """Those of the items and the runs in the variance, if there are runs."""
+        return None if self.runs is None else self.runs.shares
+
     def margins(self, level: float) -> tuple[float, float]:
         """How far the interval reaches below the estimate, and above it."""
         low, high = self._ends(level)

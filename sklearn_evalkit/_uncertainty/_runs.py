@@ -21,13 +21,13 @@ from scipy import special
 
 from .._notes import Note
 from .._notes.runs import two_runs
-from ..stats._run_variance import RunVariance, run_variance
+from ..stats._run_variance import run_variance
 from ._contributions import Contributions
 from ._estimate import Estimate, no_interval
 from ._estimators import ScoreOfRun
 from ._jackknife import is_smooth
 from ._small_samples import allow_for_few_errors
-from ._transforms import Ends, Transform
+from ._transforms import Ends, Moments, Transform
 from ._units import independent_units
 from ._width import estimate_of_width
 
@@ -161,7 +161,7 @@ class WithRuns(Transform):
     items: Estimate
     variance: float
 
-    def ends(self, found: Estimate, level: float) -> Ends:
+    def ends(self, found: Moments, level: float) -> Ends:
         own, both = (
             -float(special.stdtrit(each.df or math.inf, (1 - level) / 2))
             for each in (self.items, found)
@@ -204,7 +204,7 @@ def _with_runs(
     if items.method is None:
         return items
     repeated = [side for side in sides if side.record.n_runs > 1]
-    variance: RunVariance = run_variance(
+    variance = run_variance(
         items.standard_error**2,
         items.df or math.inf,
         [np.array([run.value for run in side.runs]) for side in repeated],
