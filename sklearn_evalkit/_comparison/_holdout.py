@@ -8,6 +8,7 @@ from .. import stats
 from .._predictions import Metric, PredictionBatch
 from .._splits import Dataset, Plan
 from .._uncertainty import HeldOutScore, independent_units, is_smooth
+from .._utils._arrays import distinct
 from ..stats._test_result import HypothesisTestResult
 from ._scores import Pair
 
@@ -101,7 +102,7 @@ def check_delong(metric: Metric, plan: Plan) -> None:
     _refuse_weights("delong", metric)
     data, rows = metric.data, plan.test_rows
     units, codes = data.units.of_row[rows], data.targets[rows]
-    count = min(len(np.unique(units[codes == code])) for code in (0, 1))
+    count = min(len(distinct(units[codes == code])) for code in (0, 1))
     if count < 2:
         raise ValueError(
             f'method="delong" needs at least 2 {data.units.noun}s of each class in the '

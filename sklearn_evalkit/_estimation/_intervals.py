@@ -23,6 +23,7 @@ from .._uncertainty import (
     nested_cv,
     wald,
 )
+from .._utils._arrays import distinct
 from ._base import PlannedMethod
 from ._held_out import leaves_one_out
 
@@ -52,7 +53,7 @@ def _pairs_of_folds(setup: PlannedMethod, metrics: Sequence[Metric]) -> Plan:
 
 def _fewest_units(setup: PlannedMethod) -> int:
     unit_of_row = setup.data.units.of_row
-    return min(len(np.unique(unit_of_row[test])) for _, test in setup.plan)
+    return min(len(distinct(unit_of_row[test])) for _, test in setup.plan)
 
 
 @dataclass(frozen=True)

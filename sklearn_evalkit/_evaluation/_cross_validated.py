@@ -13,7 +13,7 @@ from .._notes.data import scores_not_reproduced
 from .._predictions import RESPONSES, PredictionRecord
 from .._predictions._holder import Predictions
 from .._splits import Dataset, Plan, make_plan
-from .._utils._arrays import take_rows
+from .._utils._arrays import distinct, take_rows
 from .._utils._estimators import is_pairwise
 from .._utils._validation import check_named, draw_seed
 from .._utils._warnings import capture_warnings
@@ -72,7 +72,7 @@ def _common_splits(results: Mapping[str, Any], data: Dataset) -> list[tuple[Any,
                 f"{first!r} and {name!r} were run on different splits, so they cannot "
                 "be paired. Give both the same cv, with a fixed random_state."
             )
-    used = [np.union1d(train, test) for train, test in expected]
+    used = [distinct(np.append(train, test)) for train, test in expected]
     n_used = max(rows[-1] for rows in used) + 1
     # Folds that all divide the same first rows were made for fewer rows than X has.
     are_folds = len(used) > 1 and all(len(rows) == n_used for rows in used)

@@ -23,7 +23,7 @@ from ..stats._labels import class_of_scores
 READINGS = ("labels", "probabilities", "scores", "values")
 # scikit-learn's names for them. What `predict` gave depends on the task.
 _METHODS = {"predict_proba": "probabilities", "decision_function": "scores"}
-_MANY_CLASSES = 20
+MANY_CLASSES = 20
 # Probabilities rounded to two decimals, or held in half precision, still pass.
 _SUM_TOLERANCE_PER_CLASS, _MAX_SUM_TOLERANCE = 0.005, 0.03
 # Mostly inside [0, 1], numbers may be faulty probabilities as well as scores.
@@ -154,9 +154,9 @@ def task_of_predictions(
     if n_values <= 2 or any(m.values.ndim > y.ndim or not m.is_numeric for m in given):
         return "classifier"
     fractional = [model for model in given if has_fractions(model.values)]
-    if n_values <= _MANY_CLASSES and not fractional:
+    if n_values <= MANY_CLASSES and not fractional:
         return "classifier"
-    if any(n_values > _MANY_CLASSES or m.share_in_unit_range < 1 for m in fractional):
+    if any(n_values > MANY_CLASSES or m.share_in_unit_range < 1 for m in fractional):
         return "regressor"
     as_labels, as_values = 'response="labels"', 'response="values"'
     if not given[0].can_be_told:

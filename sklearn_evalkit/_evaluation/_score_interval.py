@@ -27,7 +27,7 @@ from ..metrics._scorers import (
 from ..stats._interval_result import IntervalResult
 from ..stats._one_model._test_set_intervals import THIS_MODEL
 from ._from_predictions import from_predictions
-from ._reading import as_array, has_fractions
+from ._reading import MANY_CLASSES, as_array, has_fractions
 
 _METHODS = ("auto", "wilson", "delong", "percentile", "bca")
 _MODEL = "y_pred"
@@ -138,9 +138,8 @@ def score_interval(
     )
     bound = _bind(predictions, metric, scorer)
     name, record = bound.name, predictions.records[_MODEL]
-    has_no_class = (
-        response is not None and bound.reads_labels and bound.pos_label is None
-    )
+    is_own = response is None or (parts and _takes_raw_predictions(parts))
+    has_no_class = not is_own and bound.reads_labels and bound.pos_label is None
     if pos_label is not None and has_no_class:
         raise ValueError(f"{name!r} has no positive class. Leave out pos_label.")
     estimate = float(record.split_scores(bound)[0])
@@ -226,12 +225,24 @@ def _response_for(scorer: Any, y: np.ndarray, y_pred: np.ndarray) -> str | None:
             )
         return "auto"
     parts = scorer_parts(scorer)
-    if parts is None or _takes_raw_predictions(parts):
+    if parts is None:
         return None
+    if _takes_raw_predictions(parts):
+        return "labels" if _are_labels(y, y_pred) else None
     method = parts.responses[0]
     if method != "predict" and (is_binary or "predict" not in parts.responses):
         return method
     return "labels" if declaration_of(parts.function).for_classifiers else "values"
+
+
+def _are_labels(y: np.ndarray, y_pred: np.ndarray) -> bool:
+    """Whether `from_predictions` would surely read these as predicted classes."""
+    if y.ndim != 1 or y_pred.shape != y.shape or y_pred.dtype.kind != y.dtype.kind:
+        return False
+    if y.dtype.kind not in "biuU":
+        return False
+    classes = np.unique(y)
+    return 2 <= len(classes) <= MANY_CLASSES and bool(np.isin(y_pred, classes).all())
 
 
 def _bind(predictions: Predictions, metric: Any, scorer: Any) -> Metric:

@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from .._data._units import Units, count_units
 from .._splits import Dataset, make_data
 from .._splits._whole_groups import by_first_appearance
-from .._utils._arrays import take_rows
+from .._utils._arrays import distinct, take_rows
 from .._utils._estimators import last_step, nested_objects, tags_of, task_of
 from .._utils._validation import check_fraction, check_option, draw_seed, warn
 from .._utils._warnings import capture_warnings
@@ -234,7 +234,7 @@ class EarlyStopping(MetaEstimatorMixin, BaseEstimator):
         has_weight = (
             slice(None) if data.sample_weight is None else data.sample_weight > 0
         )
-        counted = np.unique(every.of_row[has_weight])
+        counted = distinct(every.of_row[has_weight])
         held_out = np.isin(every.of_row, counted)
         units = every.subset(np.flatnonzero(held_out))
         size = count_units("validation_fraction", self.validation_fraction, units.count)

@@ -8,6 +8,7 @@ from .._data._dataset import Dataset
 from .._data._times import encode_times, holds_dates
 from .._notes.splits import unknown_order_within_test_sets
 from .._splitters import ForwardCV
+from .._utils._arrays import distinct
 from ._designs import FORWARD
 from ._plan import Plan
 
@@ -149,7 +150,7 @@ def forward_cv_within(
     times: np.ndarray, train: np.ndarray, test: np.ndarray, n_splits: int = 5
 ) -> ForwardCV | None:
     """Splits for a search on `train`, with the gap before `test` if there is room."""
-    n_times = len(np.unique(times[train]))
+    n_times = len(distinct(times[train]))
     outer_gap = max(int(times[test].min() - times[train].max()) - 1, 0)
     for gap in (outer_gap, 0):
         if (possible := n_times // (gap + 1) - 1) >= 2:

@@ -12,6 +12,7 @@ from scipy import special
 
 from .._notes.variance import few_groups, folds_follow_row_order, heavy_tail
 from .._predictions import Metric
+from .._utils._arrays import distinct
 from ..stats._cv_variance import cv_variance
 from ..stats._label_effects import class_share_effect
 from ..stats._one_model._resampling_intervals import EXPECTED_SCORE
@@ -157,7 +158,7 @@ def _of_groups(
     weights = np.bincount(groups, parts.weights)
     by_weight = effective_count(weights)
     by_size = effective_count(
-        np.bincount(parts.data.units.of_row[np.unique(parts.rows)])
+        np.bincount(parts.data.units.of_row[distinct(parts.rows)])
     )
     factor += (_SMALL_SAMPLE if len(parts.plan) > 1 else _SMALL_TEST_SET) / by_size
 

@@ -7,6 +7,7 @@ import numpy as np
 from .._notes.intervals import assumes_stationarity, too_dependent, too_few_times
 from .._predictions import Metric, PredictionRecord
 from .._splits import Plan, named_times
+from .._utils._arrays import distinct
 from ..stats._interval_result import Bounds
 from ..stats._time_series import (
     Timeline,
@@ -125,7 +126,7 @@ def _has_only_long_windows(totals: np.ndarray, plan: Plan) -> bool:
     assert plan.times is not None
     if len(totals) >= _FEW_TIMES:
         return False
-    return len(np.unique(plan.times[plan.test_rows])) >= _FEW_TIMES
+    return len(distinct(plan.times[plan.test_rows])) >= _FEW_TIMES
 
 
 def _smallest_effective_size(n_times: int, plan: Plan) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._predictions import Metric, PredictionRecord
 from .._splits import Dataset, Plan
+from .._utils._arrays import distinct
 from ..stats._interval_result import UNBOUNDED, Bounds
 from ._averaging import Average
 from ._jackknife import influence_on
@@ -157,7 +158,7 @@ class Contributions:
     def by_unit_and_split(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The deviations summed for each unit in each split, with these two."""
         if self.splits_merged:
-            units = np.unique(self.units)
+            units = distinct(self.units)
             return np.bincount(self.units, self.deviations)[units], units, 0 * units
         if np.array_equal(self.units, self.rows):
             return self.deviations, self.units, self.splits

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._predictions import Metric, PredictionBatch, PredictionRecord
+from .._utils._arrays import distinct
 from .._utils._warnings import capture_warnings
 from ._reweighting import score_counts
 from ._small_samples import fewest_of_a_class
@@ -120,7 +121,7 @@ def _on_test_set(
     if not (data.is_classifier and is_smooth(metric)) or metric.grows_with_rows:
         return found
     # A mean over rare classes is biased by as much as its standard error.
-    n_left_out = len(np.unique(rows if found.units is None else found.units))
+    n_left_out = len(distinct(rows if found.units is None else found.units))
     mean = np.average(found.values, weights=_weights(metric, predictions))
     shift = float(mean - metric.score(predictions)[0])
     return found._replace(bias=(n_left_out - 1) * shift if abs(shift) > 1e-14 else 0.0)

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from .._predictions import Metric, PredictionBatch
+from .._utils._arrays import distinct
 from .._utils._warnings import capture_warnings
 from ._averaging import Average, r2_within_windows
 from ._jackknife import Influence, pseudo_values_of_blocks, pseudo_values_of_rows
@@ -58,6 +59,6 @@ def _pulls(
 
 def _coarsened(times: np.ndarray) -> np.ndarray:
     """Each time replaced by the first of its stretch."""
-    distinct = np.unique(times)
-    firsts = distinct[np.arange(_N_STRETCHES) * len(distinct) // _N_STRETCHES]
+    ordered = distinct(times)
+    firsts = ordered[np.arange(_N_STRETCHES) * len(ordered) // _N_STRETCHES]
     return firsts[np.searchsorted(firsts, times, side="right") - 1]

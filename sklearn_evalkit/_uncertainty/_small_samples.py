@@ -14,6 +14,7 @@ import numpy as np
 from .._notes import Note
 from .._notes import intervals as notes
 from .._predictions import Metric, PredictionBatch
+from .._utils._arrays import distinct
 from .._utils._warnings import capture_warnings
 from ..stats._interval_result import Bounds, clip
 from ._estimate import Estimate
@@ -163,7 +164,7 @@ def fewest_of_a_class(metric: Metric) -> tuple[Any, float]:
         return None, math.inf
     codes, n_classes = data.targets, len(data.classes)
     if data.group_codes is not None:
-        codes = np.unique(data.group_codes * n_classes + codes) % n_classes
+        codes = distinct(data.group_codes * n_classes + codes) % n_classes
     counts = np.bincount(codes)
     rarest = int(np.where(counts, counts, len(codes) + 1).argmin())
     return data.classes.tolist()[rarest], int(counts[rarest])

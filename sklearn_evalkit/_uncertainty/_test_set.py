@@ -90,10 +90,12 @@ def _customary(
 
 
 def _jackknife(record: PredictionRecord, metric: Metric) -> Estimate | None:
-    """None if the metric is undefined without some unit."""
+    """None if the metric is undefined without some unit, or never changes."""
     parts = Contributions.of(Average.of(record, metric))
     if not np.isfinite(parts.values).all():
         return None
+    if metric.formula is None and not parts.deviations.any():
+        return None  # such as a median of ratings, which no single row moves
     found = independent_units(record.plan, metric.data).estimate(parts)
     if found.method is None or metric.pointwise:
         return found

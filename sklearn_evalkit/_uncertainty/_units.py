@@ -16,6 +16,7 @@ from .._notes import Note
 from .._notes.intervals import single_unit, too_few_groups
 from .._predictions import Metric
 from .._splits import Dataset, Plan
+from .._utils._arrays import distinct
 from ._adaptive_t import effective_count, resampled
 from ._blocks import blocks
 from ._contributions import Contributions
@@ -128,7 +129,7 @@ class Times(Rows):
         seed: int,
         alike: Sequence[Scored] = (),
     ) -> Resamples:
-        tested = np.unique(self.of_row[self.tested_rows])
+        tested = distinct(self.of_row[self.tested_rows])
         n_blocks = min(_N_RESAMPLED_BLOCKS, len(tested))
         starts = tested[np.arange(n_blocks) * len(tested) // n_blocks]
         block_of_row = np.searchsorted(starts, self.of_row, side="right")
