@@ -31,13 +31,14 @@ class Precision:
     tail: float
     n_units: int
     noun: str
-    has_fixed_df: bool
     refusal: str
 
     @classmethod
     def of(cls, pair: Pair, outcome: Outcome, tail: float) -> "Precision":
         found, plan, df = outcome.inference, pair.plan, outcome.test.df
         error, df = found.standard_error, df[-1] if isinstance(df, tuple) else df
+        if math.isnan(error) and outcome.method.on_one_holdout:
+            df = None  # McNemar's are those of a chi-squared, and not of a t
         if math.isnan(error) and (ends := found.interval(0.95)) is not None:
             error = (ends.high - ends.low) / (2 * _quantile(0.975, df or math.inf))
         units, refusal = independent_units(plan, pair.metric.data), ""
@@ -57,7 +58,6 @@ class Precision:
             tail=tail,
             n_units=int(np.count_nonzero(np.bincount(units.of_row[plan.test_rows]))),
             noun=units.noun,
-            has_fixed_df=plan.design.ordered,
             refusal=refusal,
         )
 
@@ -89,13 +89,13 @@ class Precision:
 
     def _with_more_units(self, factor: float) -> RunVariance:
         own = self.variance
-        # The t's degrees of freedom are at least 1, however few units there are.
-        df = max(own.df_of_items * (1 if self.has_fixed_df else factor), 1)
+        df = max(own.df_of_items * factor, 1)
         return replace(own, of_items=own.of_items / factor, df_of_items=df)
 
     def _detectable(self, variance: RunVariance, power: float) -> float:
-        # Fewer units would raise Satterthwaite's number, though no run was added.
-        df = min(variance.df, self.variance.df) if variance.of_runs else variance.df
+        # The variance is known no better than now, and a size that took it for exact
+        # would fall short of the power (Julious and Owen 2006).
+        df = min(variance.df, self.variance.df)
         steps = _quantile(1 - self.tail, df) + _quantile(power, df)
         return steps * math.sqrt(variance.total)
 

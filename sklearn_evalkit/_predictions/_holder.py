@@ -11,6 +11,7 @@ from .._notes.runs import one_run
 from .._splits import Dataset, Plan
 from .._utils._validation import check_option
 from ..stats._labels import positive_class
+from ._batch import RESPONSES
 from ._decision_rule import DecisionRule
 from ._functions import with_scorers
 from ._metric import Metric
@@ -228,7 +229,9 @@ class Predictions:
                     joined[label] = {
                         k: v for r in pieces for k, v in r.responses.items()
                     }
-            first, *later = joined.values()
+            first, *later = (
+                {k: own[k] for k in RESPONSES if k in own} for own in joined.values()
+            )
             if any(run.keys() != first.keys() for run in later):
                 raise ValueError(
                     f"Some runs of {model!r} read as labels, and some as probabilities "

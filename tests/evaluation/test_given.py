@@ -1,5 +1,7 @@
 """Predictions from elsewhere are read rightly, or refused with the cause."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -95,7 +97,7 @@ def test_a_class_that_is_only_predicted_counts_as_wrong():
         truth, {"m": predicted, "other": WORDS[LABELS]}, classes=["no", "yes", "unsure"]
     )
     expected = [
-        metrics.f1_score(truth, labels, average="macro")
+        metrics.f1_score(truth, labels, labels=["no", "yes"], average="macro")
         for labels in (predicted, WORDS[LABELS])
     ]
     assert runs.summary("macro_f").estimates[:, 0] == pytest.approx(expected)
@@ -134,13 +136,17 @@ def test_out_of_fold_predictions_give_the_numbers_of_evaluate():
     }
     given = Evaluation.from_predictions(y, predictions, folds=folds)
     fitted = evaluate(MODELS, X, y, cv=splits)
+    np.testing.assert_allclose(given.summary().estimates, fitted.summary().estimates)
+    # Given predictions lack those of the training rows, which the intervals also read.
+    records = {name: fitted[name].replace(training_sample=None) for name in fitted}
+    fitted = Evaluation(replace(fitted._runs, records=records))
     np.testing.assert_allclose(
         given.summary().confidence_intervals, fitted.summary().confidence_intervals
     )
     assert given.compare("lda", "bayes").pvalue == pytest.approx(
         fitted.compare("lda", "bayes").pvalue
     )
-    assert "learners" in given.summary().about
+    assert "algorithm" in given.summary().about
     assert "fitted models" in read(TRUTH, RISK).summary().about
 
 
@@ -225,7 +231,7 @@ def test_a_model_is_not_asked_for_what_it_lacks():
         runs.summary("roc_auc")
     with pytest.raises(ValueError, match="'ranks' has only scores"):
         runs.estimate("error", model="ranks")
-    with pytest.raises(ValueError, match="'hard' has none"):
+    with pytest.raises(ValueError, match="'hard' has only labels"):
         runs.at_threshold(0.3)
     assert "n/a" in repr(runs)
 
