@@ -16,7 +16,7 @@ def load(cells, folder=RESULTS):
     rows = []
     for cell in cells:
         stored, (study, name) = read(cell, folder), cell.name.split("/")
-        shared = stored["recipe"] | {"study": study, "cell": name}
+        shared = {"label": cell.label, "study": study, "cell": name} | stored["recipe"]
         rows += [shared | row for row in stored["rows"]]
     return rows
 

@@ -199,6 +199,8 @@ REPORT = {
          Setting("lda", 60, Classes(4, 1.2), plan="loo")),
         ("loo-1nn", "Leave-one-out, 1 neighbour",
          Setting("1nn", 80, Classes(3, 2), ("error",), "loo")),
+        ("loo-stump", "Leave-one-out, a stump that is not recognised as a tree",
+         Setting("stump", 60, Classes(6, 1.5), ("error",), "loo")),
         also_given=True,
     ),
     "bootstrap": _labelled(

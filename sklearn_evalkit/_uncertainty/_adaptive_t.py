@@ -80,15 +80,9 @@ def _variances(
 ) -> tuple[float, float]:
     """The variance if the units were independent, and the one for cross-validation."""
     plan, data = parts.plan, parts.data
-    truth, labels, training = data.targets[parts.rows], parts.labels, None
+    truth, labels = data.targets[parts.rows], parts.labels
     if len(plan) == 1 or not np.array_equal(parts.units, data.units.of_row[parts.rows]):
         labels = ()  # there is no refit, or rows were left out in blocks
-    if parts.training is not None:
-        totals = (
-            np.bincount(parts.rows, values, data.n_samples)
-            for values in (parts.weights, parts.deviations)
-        )
-        training = parts.training.effect(plan, data, *totals)
     by_unit = [] if parts.splits_merged else list(labels)
     has_groups = data.units.count < data.n_samples
     if has_groups:
@@ -101,7 +95,7 @@ def _variances(
         plan.n_samples / plan.test_sizes.mean(),
         labels=by_unit,
         truth=None if has_groups else truth,
-        training=training,
+        training=parts.training_effect,
         n_repeats=plan.n_repeats if plan.design.partitions else None,
     )
     if labels:

@@ -8,6 +8,7 @@ import numpy as np
 from .._predictions import Metric, PredictionRecord
 from .._splits import Dataset, Plan
 from .._utils._arrays import distinct
+from ..stats._cv_variance import TrainingEffect
 from ..stats._interval_result import UNBOUNDED, Bounds
 from ._averaging import Average
 from ._jackknife import influence_on
@@ -154,6 +155,17 @@ class Contributions:
         """The sum of the deviations of each unit that counts."""
         counts = np.bincount(self.units, self.weights) > 0
         return np.bincount(self.units, self.deviations)[counts]
+
+    @cached_property
+    def training_effect(self) -> TrainingEffect | None:
+        """What the training sample shows of the variance, if there is one."""
+        if self.training is None:
+            return None
+        totals = (
+            np.bincount(self.rows, values, self.data.n_samples)
+            for values in (self.weights, self.deviations)
+        )
+        return self.training.effect(self.plan, self.data, *totals)
 
     def by_unit_and_split(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The deviations summed for each unit in each split, with these two."""

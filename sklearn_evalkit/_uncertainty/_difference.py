@@ -9,14 +9,19 @@ which a model was lucky shows both a small gap and little spread. Two steps mend
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._predictions import Metric
+from ._adaptive_t import has_long_tail
 from ._contributions import Contributions
 from ._estimate import Estimate
-from ._transforms import Counts, Ends, Moments, Transform, scale_of
+from ._transforms import Counts, Ends, Located, Transform, scale_of
+
+# The training rows' effects on a fit count as this many times as skewed as the losses.
+_SKEW_OF_EFFECTS = 3
 
 
 def subtract(a: Estimate, b: Estimate, correlation: float = 0.0) -> Estimate:
@@ -41,9 +46,13 @@ def subtract(a: Estimate, b: Estimate, correlation: float = 0.0) -> Estimate:
 
 
 def paired_difference(
-    found: Estimate, a: Contributions, b: Contributions, row_step: float
+    found: Estimate,
+    a: Contributions,
+    b: Contributions,
+    difference: Contributions,
+    row_step: float,
 ) -> Estimate:
-    """Give its shape to `found`, the plain t of a - b on shared splits.
+    """Give its shape to `found`, the plain t of the `difference` a - b.
 
     `row_step` is how far a score moves if one row goes from right to wrong.
     """
@@ -76,8 +85,10 @@ def paired_difference(
         # Refitted models can come out alike by chance, as when a weak feature's
         # coefficient happens to be 0. They may truly differ by steps as large as their
         # own scores', but not by more than refitting is seen to move them apart.
-        refits = _spread_of_refits(a - b) or found.standard_error
+        refits = _spread_of_refits(difference) or found.standard_error
         step = max(step, min(max(map(_step_of_score, scores)), refits))
+        if has_long_tail(metric) and all(variances):
+            step = max(step, _step_of_an_outlier(difference, own))
     plain = replace(found, df=df, bias=a.bias - b.bias, notes=())
     shaped = replace(plain, notes=found.notes)
     if variance:
@@ -97,7 +108,7 @@ class Mover(Transform):
     b: Estimate
     correlation: float
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         a, b = self.a.margins(level), self.b.margins(level)
         correlation = min(max(self.correlation, -1), 1)
         return (
@@ -171,6 +182,18 @@ def _step_of_score(score: Estimate) -> float:
     """The step of a count with this variance, at this distance from a bound."""
     distance = min(abs(score.estimate - bound) for bound in score.bounds)
     return score.standard_error**2 / distance if distance else 0.0
+
+
+def _step_of_an_outlier(parts: Contributions, own: Sequence[np.ndarray]) -> float:
+    """How far one outlier among the training rows moves the difference.
+
+    A sample that drew few outliers shows both a small gap and a small direct effect.
+    `own` has each model's unit totals, which show how few units carry the variance.
+    """
+    if (effect := parts.training_effect) is None:
+        return 0.0
+    share = max(_typical_step(totals) / math.sqrt(totals @ totals) for totals in own)
+    return min(_SKEW_OF_EFFECTS * share, 1) * math.sqrt(effect.direct)
 
 
 def _spread_of_refits(parts: Contributions) -> float:

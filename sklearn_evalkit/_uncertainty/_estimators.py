@@ -137,7 +137,8 @@ class ScoreOfRun(Average):
             return Estimate(estimate=gap, notes=(note,))
         found = self._infer(parts, differences, gap, (-width, width))
         if a is not None and b is not None and parts and not parts.is_nonsmooth:
-            found = paired_difference(found, a, b, max(self._step, other._step))
+            step = max(self._step, other._step)
+            found = paired_difference(found, a, b, parts, step)
         bias = self.gap_from_pooling() - other.gap_from_pooling()
         return self._with_pooling_caution(found, bias)
 

@@ -27,7 +27,7 @@ from ._estimate import Estimate, no_interval
 from ._estimators import ScoreOfRun
 from ._jackknife import is_smooth
 from ._small_samples import allow_for_few_errors
-from ._transforms import Ends, Moments, Transform
+from ._transforms import Ends, Located, Transform
 from ._units import independent_units
 from ._width import estimate_of_width
 
@@ -161,7 +161,7 @@ class WithRuns(Transform):
     items: Estimate
     variance: float
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         own, both = (
             -float(special.stdtrit(each.df or math.inf, (1 - level) / 2))
             for each in (self.items, found)

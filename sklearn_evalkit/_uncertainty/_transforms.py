@@ -13,10 +13,8 @@ from ..stats._interval_result import Bounds, wilson_bounds
 
 Ends = tuple[float, float]
 
-_POISSON_COUNTS = 3
 
-
-class Moments(Protocol):
+class Located(Protocol):
     """What a transform reads of an `Estimate`."""
 
     @property
@@ -29,7 +27,7 @@ class Moments(Protocol):
     def bounds(self) -> Bounds: ...
 
 
-def _quantile(found: Moments, level: float) -> float:
+def _quantile(found: Located, level: float) -> float:
     tail = (1 - level) / 2
     df = found.df
     return -float(special.ndtri(tail) if df is None else special.stdtrit(df, tail))
@@ -39,7 +37,7 @@ def _quantile(found: Moments, level: float) -> float:
 class Transform:
     """The plain t interval. Subclasses let the spread follow the true value."""
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         margin = _quantile(found, level) * found.standard_error
         return found.estimate - margin, found.estimate + margin
 
@@ -48,7 +46,7 @@ class Transform:
 class Log(Transform):
     """A t on the log of the distance from the metric's bound that is nearer to 0."""
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         origin = min(found.bounds, key=abs)
         distance = found.estimate - origin
         if not distance:
@@ -64,7 +62,7 @@ class Log(Transform):
 class Logit(Transform):
     """A t on the log odds of the position between the metric's two bounds."""
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         lowest, width = found.bounds[0], found.bounds[1] - found.bounds[0]
         share = (found.estimate - lowest) / width
         if not 0 < share < 1:
@@ -80,14 +78,14 @@ class Wilson(Transform):
     """Wilson's interval; by default for the trials that give this standard error.
 
     Its coverage dips to 84% just beyond the end that a count of 1 gives. For given
-    trials, and unless `plain`, a count up to 3 therefore gets the Poisson end of Brown,
-    Cai and DasGupta (2001).
+    trials, and unless `plain`, a rare count therefore gets the Poisson end of Brown,
+    Cai and DasGupta (2001): 1 or 2, and beyond 50 trials also 3.
     """
 
     n_trials: float | None = None
     plain: bool = False
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         lowest, width = found.bounds[0], found.bounds[1] - found.bounds[0]
         share = min(max((found.estimate - lowest) / width, 0), 1)
         n_trials = self.n_trials
@@ -107,7 +105,7 @@ class Wilson(Transform):
 
 def _poisson_end(share: float, n_trials: float, level: float) -> float:
     count = round(share * n_trials, 9)
-    if not 0 < count <= _POISSON_COUNTS:
+    if not 0 < count <= (3 if n_trials > 50 else 2) or share > 0.5:
         return share
     return float(special.gammaincinv(count, 1 - level)) / n_trials
 
@@ -126,7 +124,7 @@ class Counts(Transform):
     steps: Ends  # for the lower end and for the upper
     origin: float = 0.0
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         distance = found.estimate - self.origin
         # If all rows take the same step they show no variance, and yet are a count.
         error = found.standard_error or math.sqrt(max(self.steps) * abs(distance))
@@ -155,7 +153,7 @@ class Hall(Transform):
     skewness: float
     stretch: float = 1.0
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         t, skew = _quantile(found, level) * np.array([1, -1]), self.skewness
         if abs(skew) > 1e-6:
             t = 3 / skew * (np.cbrt(1 + skew * (t - skew / 6)) - 1)
@@ -172,7 +170,7 @@ class Scheffe(Transform):
 
     n_fitted: int
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         ratio = special.fdtri(self.n_fitted, found.df or 1e9, level)
         margin = math.sqrt(self.n_fitted * ratio) * found.standard_error
         return found.estimate - math.copysign(margin, found.estimate), found.estimate
@@ -184,7 +182,7 @@ class Given(Transform):
 
     at_level: Callable[[float], Ends]
 
-    def ends(self, found: Moments, level: float) -> Ends:
+    def ends(self, found: Located, level: float) -> Ends:
         return self.at_level(level)
 
 

@@ -73,6 +73,10 @@ class OperatingPoint:
         counts = _counts_at(curve, self._place(self.fixed(curve), self.target))
         return counts @ self.fixed.below, counts @ self.measured.below
 
+    def flags(self, curve: NDArray, level: NDArray) -> NDArray:
+        """Which rows are flagged, at least in part, given their places by score."""
+        return level < self._place(self.fixed(curve), self.target)
+
     def influence(
         self, curve: NDArray, positive: NDArray, level: NDArray, row_weight: float
     ) -> NDArray:

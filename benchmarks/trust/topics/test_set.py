@@ -12,7 +12,7 @@ from sklearn_evalkit import score_interval
 from ..cell import Cell, tally
 from ..tables import by_method, distinct, sizes, span, where
 
-SIZES, RARE = (30, 100, 300), 0.15
+SIZES, RARE, N_DATASETS = (30, 100, 300), 0.15, 400
 
 
 def _true_scores(prevalence):
@@ -69,14 +69,14 @@ def _cells():
             metrics, named = ["mse"], []
         resampled = [m for m in metrics if m in ("ber", "roc_auc", "mse")]
         named += [f"{m}:{how}" for m in resampled for how in ("percentile", "bca")]
-        for group, intervals, count in [
-            ("auto", [f"{metric}:auto" for metric in metrics], 1000),
-            ("named", named, 200),
+        for group, intervals in [
+            ("auto", [f"{metric}:auto" for metric in metrics]),
+            ("named", named),
         ]:
             yield Cell(
                 f"test_set/{n_samples}{kind}-{group}",
                 test_set_intervals,
-                count,
+                N_DATASETS,
                 {"n_samples": n_samples, "prevalence": prevalence}
                 | {"intervals": intervals},
             )

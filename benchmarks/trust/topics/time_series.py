@@ -19,8 +19,7 @@ from ..tables import distinct, span, table, where
 
 NOISES = {"a": 0.7, "b": 0.7, "worse": 1.1}
 N_SHOPS = 10
-# Their first 500 series gave a Type I error above 8%, and so they get more.
-CLOSE_CALLS = [("AR 0.5", 200, "sliding"), ("AR 0.9", 1000, "sliding")]
+N_DATASETS = 500
 
 
 def _ar(rng, correlation, shape):
@@ -158,7 +157,8 @@ def _covers(found, metric, truth):
 
 
 def _rejects(found, other, figure):
-    return rejects(found.compare("a", other, "mse").pvalue, figure)
+    pvalue = found.compare("a", other, "mse").pvalue
+    return rejects(pvalue, figure) | {"no_interval": np.isnan(pvalue)}
 
 
 class _OneCopy(LinearRegression):
@@ -207,18 +207,18 @@ def search(*, process, n_times, plan, n_datasets, seed):
 
 
 def _cells():
-    def cell(measure, n_datasets, process, n_times, plan):
+    def cell(measure, process, n_times, plan):
         name = f"{process}-{n_times}-{plan}".replace(",", "").replace(" ", "_").lower()
         settings = {"process": process, "n_times": n_times, "plan": plan}
-        return Cell(f"time_series/{name}", measure, n_datasets, settings)
+        return Cell(f"time_series/{name}", measure, N_DATASETS, settings)
 
     plans = ("expanding", "sliding", "holdout")
     for settings in product(PROCESSES, (200, 1000), plans):
-        yield cell(forecasts, 3000 if settings in CLOSE_CALLS else 500, *settings)
+        yield cell(forecasts, *settings)
     for process, n_times in product(("white", "AR 0.5", "AR 0.9"), (200, 1000)):
-        yield cell(undeclared_holdout, 400, process, n_times, "undeclared holdout")
+        yield cell(undeclared_holdout, process, n_times, "undeclared holdout")
     for process in ("white", "AR 0.9"):
-        yield cell(search, 200, process, 600, "search")
+        yield cell(search, process, 600, "search")
 
 
 CELLS = list(_cells())

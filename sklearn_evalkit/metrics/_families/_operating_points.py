@@ -138,7 +138,15 @@ class _AtOperatingPoint(Formula):
                 values[index] = self.point.value(counts_along_curve(*classes))
         return values, np.isnan(values)
 
+    @property
+    def is_predictive_value(self) -> bool:  # type: ignore[override]
+        return self.point.measured == PRECISION
+
     def trials(self, y: np.ndarray, response: np.ndarray) -> np.ndarray:
+        if self.is_predictive_value:
+            scores = scores_of(response, self.code)
+            level, *classes = tally(y == self.code, scores, np.ones(len(y)))
+            return self.point.flags(counts_along_curve(*classes), level)
         return np.array(self.point.measured.below, dtype=bool)[2 * (y == self.code) + 1]
 
     def leave_one_out(
