@@ -38,7 +38,7 @@ class ModelComparison(Comparison):
         It adds each pair's posterior probabilities to the result.
     cv : int, splitter, iterable of (train, test) indices or None, default=None
         The splits, which all models share. None is the method's own plan: stratified
-        for classifiers, with groups kept whole. A design that the method is not valid
+        for classifiers, and never split a group. A design that the method is not valid
         for is refused before any fit.
     scoring : str, callable, list, dict or None, default=None
         The metric, or several. None is the estimators' `score`; for "mcnemar" it is

@@ -103,7 +103,7 @@ def default_instead(method: Method, pair: Pair, outcome: Outcome) -> Estimate | 
 def posterior(
     method: Method, pair: Pair, outcome: Outcome, rope: float
 ) -> CorrelatedTResult | None:
-    """That of the difference, unless no variance could be estimated."""
+    """The interval of the difference, unless no variance could be estimated."""
     found, higher = outcome.inference, direction(pair) > 0
     if outcome.method.on_one_holdout:
         resamples = pair.resamples
@@ -123,7 +123,7 @@ def posterior(
 
 
 def margin_pvalues(pair: Pair, outcome: Outcome, margin: float) -> tuple[float, float]:
-    """Those of a's non-inferiority, and of equivalence by two one-sided tests."""
+    """The p-values of a's non-inferiority, and of equivalence (TOST)."""
     above = outcome.inference.pvalue(-margin, "greater")
     below = outcome.inference.pvalue(margin, "less")
     return above if direction(pair) > 0 else below, max(above, below)

@@ -50,7 +50,7 @@ class ErrorEstimator(Evaluator):
         The level of the interval.
     cv : int, splitter, iterable of index pairs or None, default=None
         The splits. None is the method's own plan: stratified for a classifier, with
-        groups kept whole. ``Bootstrap(n_resamples, balanced=True)`` gives the
+        no group split. ``Bootstrap(n_resamples, balanced=True)`` gives the
         balanced bootstrap.
     pos_label : int, float, bool or str, default=None
         The positive class of every metric that has one. It is needed unless the labels

@@ -54,7 +54,7 @@ def _default_folds(options: CVMethod) -> AutoFolds:
 _FOLDS = MethodSplits(
     _default_folds,
     lambda plan, _: plan.design.holds_out,
-    "splits without copies or tested training rows",
+    "splits that neither repeat nor test their training rows",
     "For a bootstrap, choose method='oob', '.632' or '.632+'.",
 )
 _HOLDOUTS = MethodSplits(

@@ -190,7 +190,7 @@ def plan_procedure(
         plan = make_plan(
             data, cv, seed, default=default, metrics=metrics, checkpoint=checkpoint
         ).resamples_only()
-        # Copies mislead only an interval, and a search must keep all of its splits.
+        # Duplicated splits mislead only an interval, and a search must keep them all.
         keeps_copies = interval is None or cv is None
         shared[key] = plan if keeps_copies else plan.without_copies()
     return _procedure(

@@ -128,7 +128,7 @@ class Sweep:
         n_asked = max(_AFFORDABLE // self.n_entries, _FEWEST_INFERENCES)
         if of_counts is not None and n_asked < len(places) and not self.has_runs:
             n_asked = 1 if self.has_plain_rows else n_asked
-            # The middles of equal stretches, since the ends rest on few rows.
+            # The middles of equal ranges, since the ends rest on few rows.
             asked = places[
                 ((np.arange(n_asked) + 0.5) * len(places) / n_asked).astype(int)
             ]

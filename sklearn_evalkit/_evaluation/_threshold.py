@@ -130,7 +130,7 @@ def describe_threshold(runs: Predictions) -> str:
 
 
 def threshold_facts(runs: Predictions) -> list[tuple[str, str]]:
-    """The same for a summary's heading, with how much a tuned threshold varies."""
+    """The thresholds for a summary's heading, and how much tuned ones vary."""
     if (rule := runs.rule) is None:
         return []
     if rule.risk is not None:

@@ -61,7 +61,7 @@ class Job:
 
     @property
     def ranked_responses(self) -> set[str]:
-        """Those that a metric may use to put rows in order, as the AUC does."""
+        """The responses by which a metric may rank the rows, as the AUC does."""
         others = (metric for metric in self.model.metrics if not metric.pointwise)
         return {*self.responses, *(name for m in others for name in m.responses)}
 

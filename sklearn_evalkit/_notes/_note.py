@@ -25,7 +25,7 @@ def warning(word: Callable[Facts, str]) -> Callable[Facts, Note]:
 
 
 def as_warning(text: str) -> Note:
-    """The same note, or plain text, as a warning."""
+    """Turn a note, or plain text, into a warning."""
     return as_note(text).changed(severity="warning")
 
 

@@ -80,7 +80,7 @@ def meaning_of_score(estimator: Any) -> Any:
 
 
 def _meaning_of_inner_score(wrapper: Any) -> Any:
-    """That of the wrapped model, unless a search may pick one that scores otherwise."""
+    """The wrapped model's scoring, unless a search may pick one that differs."""
     meaning = meaning_of_score(wrapper.estimator)
     others = (other for other in swapped_in(wrapper) if task_of(other) is not None)
     is_certain = not callable(getattr(wrapper, "param_grid", None)) and all(

@@ -39,7 +39,7 @@ def no_estimate(reason: str) -> Estimate:
 
 
 class Correction:
-    """The resamples of one search, which takes in one candidate at a time.
+    """The resamples of one search, to which candidates are added one at a time.
 
     A candidate leaves only its scores on each resample, so its predictions need not be
     kept. `criterion` is the position of the metric that selects. `best_wins` is False

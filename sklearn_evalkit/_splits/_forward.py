@@ -98,7 +98,7 @@ def _in_order(plan: Plan) -> Plan | None:
             if trained[test].any():
                 break
             expected += trained.mean() * len(test)
-            # Windows take in the last test set, or grow towards a new one.
+            # Windows include the last test set, or grow towards a new one.
             takes_in = 2 * tested[train].sum() >= min(len(test), len(train))
             grows = 0 < trained[train].mean() < 1 and not tested[test].all()
             moves_on = moves_on or takes_in or grows
@@ -117,7 +117,7 @@ def _first_tested(windows: Plan) -> np.ndarray:
 
 
 def _window_order(windows: Plan) -> np.ndarray:
-    """Ranks that tell apart only the test sets, and the stretches between them."""
+    """Ranks that tell apart only the test sets, and the periods between them."""
     first = _first_tested(windows)
     is_tested, stage = first < len(windows), first.copy()
     for number, (train, _) in enumerate(windows):

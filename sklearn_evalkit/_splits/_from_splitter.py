@@ -60,7 +60,7 @@ def plan_from_splitter(splitter: Any, data: Dataset, seed: Seed) -> Plan:
         groups = times
     arguments = (data.X, data.y, groups)
     with warnings.catch_warnings():
-        # Whether the groups were kept whole is checked on the splits themselves.
+        # Whether a group was split is checked on the splits themselves.
         warnings.filterwarnings("ignore", "The groups parameter is ignored")
         count = getattr(splitter, "get_n_splits", None)
         n_splits = count(*arguments) if count else 1

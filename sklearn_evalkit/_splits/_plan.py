@@ -191,7 +191,7 @@ class Plan:
         return np.repeat(is_copy, list(map(len, repeats)))
 
     def without_copies(self) -> "Plan":
-        """Each repeat once, since copies would pass for more evidence.
+        """Each repeat once, since duplicated splits would pass for more evidence.
 
         Where a splitter drew some of its repeats alike by chance, they stay.
         """

@@ -50,7 +50,7 @@ def split_from_counts(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Bootstrap(_BaseBootstrap):
     """Train on a resample drawn with replacement; test on the rows left out.
 
-    Training indices are sorted, so a row's copies are adjacent. A resample that
+    Training indices are sorted, so a row's duplicates are adjacent. A resample that
     leaves nothing out is redrawn. Given `groups`, whole groups are drawn.
 
     Parameters

@@ -40,7 +40,7 @@ def block_starts(series: np.ndarray) -> np.ndarray:
 def block_standard_error(
     totals: np.ndarray, weights: np.ndarray, starts: np.ndarray
 ) -> float:
-    """That of ``totals.sum() / weights.sum()``, by leaving out each block in turn.
+    """The standard error of ``totals.sum() / weights.sum()``, by a block jackknife.
 
     For blocks of equal weight it is the standard error of the blocks' means.
     """

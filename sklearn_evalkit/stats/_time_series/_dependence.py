@@ -12,7 +12,7 @@ _MANY_LAGS = 50
 
 
 def autocorrelations(series: np.ndarray, n_lags: int) -> np.ndarray:
-    """Those at lags 0 to `n_lags`; a constant series has none beyond lag 0."""
+    """Autocorrelations at lags 0 to `n_lags`; 0 beyond lag 0 if constant."""
     if np.ptp(series) == 0:
         return np.eye(1, n_lags + 1)[0]
     centred = series - series.mean()

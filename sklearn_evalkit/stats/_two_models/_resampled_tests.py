@@ -92,7 +92,7 @@ def conservative_ttest(
     """A more cautious t-test for repeated k-fold cross-validation.
 
     This test is sklearn-evalkit's own, and has not been published or peer reviewed.
-    It takes the mean of all repetitions but charges the corrected variance of a
+    It takes the mean of all repetitions but uses the corrected variance of a
     single one, ``(1/k + 1/(k - 1)) s²``, since averaging cannot raise the variance.
     For one repetition it is :func:`corrected_ttest`.
 

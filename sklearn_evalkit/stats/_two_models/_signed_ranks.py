@@ -94,7 +94,7 @@ def _unit_circle(n_points: int) -> np.ndarray:
 
 
 def _invert(steps: np.ndarray, limit: int) -> np.ndarray | None:
-    """The same tail to ten digits, from the characteristic function; None if slower.
+    """The exact tail to ten digits, by the characteristic function; None if slower.
 
     The distribution is tilted so that its mean is near the limit, which keeps the
     digits of a tiny tail. A product of so many factors vanishes at nearly all
