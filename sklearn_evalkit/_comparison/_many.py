@@ -37,9 +37,9 @@ class ModelComparison(Comparison):
         The largest difference that does not matter in practice, in the metric's units.
         It adds each pair's posterior probabilities to the result.
     cv : int, splitter, iterable of (train, test) indices or None, default=None
-        The splits, which all models share. None is the method's own plan: stratified
-        for classifiers, and never split a group. A design that the method is not valid
-        for is refused before any fit.
+        The splits, which all models share. None is the method's own, which are
+        stratified for classifiers and never split a group. Splits for which the method
+        is not valid are refused before any fit.
     scoring : str, callable, list, dict or None, default=None
         The metric, or several. None is the estimators' `score`; for "mcnemar" it is
         the accuracy and for "delong" the AUC. Numbers are in the units of the name.

@@ -28,17 +28,17 @@ class PairedModelTest(Comparison):
         The test, and with it the default splits:
 
         - "auto": the rule that suits the splits, by default repeated folds.
-          For independent rows that is the adaptive t, also named "adaptive_t".
+          For independent rows that is the adaptive t, also named "adaptive_t". On one
+          holdout it combines the intervals of the two scores.
         - "corrected_t": Bouckaert and Frank's test, on 10 repeats of 10 folds.
         - "corrected_resampled_t": Nadeau and Bengio's, on 100 random 90/10 splits.
-        - "conservative_t": this package's own, unpublished, on the default's splits.
+        - "conservative_t": this package's own, unpublished, on 10 repeats of 10 folds.
         - "conservative_z": Nadeau and Bengio's, on 15 random 90/10 splits, and as many
           again inside each of 20 halves of the data.
         - "5x2cv_t", "5x2cv_f": Dietterich's and Alpaydin's, on 5 repeats of 2 folds.
-        - "sorted_runs_t", "sorted_runs_wilcoxon": Bouckaert's, on the default's splits.
+        - "sorted_runs_t", "sorted_runs_wilcoxon": Bouckaert's, on the same.
         - "mcnemar", "delong": for accuracy and AUC, on a holdout of a third.
-        - "bootstrap", "permutation": for any metric, on a holdout of a third. On one
-          holdout, "auto" is the soundest of "mcnemar", "delong" and "bootstrap".
+        - "bootstrap", "permutation": for any metric, on a holdout of a third.
         - "diebold_mariano": for forecasts, on :class:`ForwardCV`'s splits. On splits
           that go forward in time, "auto" is a t on blocks of time, which is safer.
         - "kfold_t", "wilcoxon" (10 folds) and "resampled_t" (30 holdouts of a third):
@@ -57,9 +57,9 @@ class PairedModelTest(Comparison):
     names : (str, str), default=None
         What the result calls the two models; by default their classes.
     cv : int, splitter, iterable of (train, test) indices or None, default=None
-        The splits, which all models share. None is the method's own plan: stratified
-        for classifiers, and never split a group. A design that the method is not valid
-        for is refused before any fit.
+        The splits, which all models share. None is the method's own, which are
+        stratified for classifiers and never split a group. Splits for which the method
+        is not valid are refused before any fit.
     scoring : str, callable, list, dict or None, default=None
         The metric, or several. None is the estimators' `score`; for "mcnemar" it is
         the accuracy and for "delong" the AUC. Numbers are in the units of the name.

@@ -19,7 +19,8 @@ class ErrorEstimator(Evaluator):
     estimator : estimator
         A classifier, a regressor, a pipeline or a search. It is cloned for each fit.
     method : str or method object, default="cv"
-        - ``"cv"``: 10 repetitions of 10 folds; options in :class:`CVMethod`.
+        - ``"cv"``: repeated folds, by the :ref:`size of the data <default_splits>`;
+          options in :class:`CVMethod`.
         - ``"holdout"``, ``"repeated_holdout"``: 1 or 50 random test sets of a
           quarter of the rows; options in :class:`HoldoutMethod`.
         - ``"loo"``: leave out one row, or one group, and pool the predictions.
@@ -49,8 +50,8 @@ class ErrorEstimator(Evaluator):
     confidence_level : float, default=0.95
         The level of the interval.
     cv : int, splitter, iterable of index pairs or None, default=None
-        The splits. None is the method's own plan: stratified for a classifier, with
-        no group split. ``Bootstrap(n_resamples, balanced=True)`` gives the
+        The splits. None is the method's own, which are stratified for a classifier and
+        never split a group. ``Bootstrap(n_resamples, balanced=True)`` gives the
         balanced bootstrap.
     pos_label : int, float, bool or str, default=None
         The positive class of every metric that has one. It is needed unless the labels

@@ -118,7 +118,7 @@ class Evaluation:
             Rows with the same label, such as a user's, are not independent.
         times : array-like of shape (n_samples,), default=None
             For forecasts, each row's time: numbers, dates or timestamps, in any order.
-            Stretches of time are then the independent units, in place of rows or
+            Blocks of time are then the independent units, in place of rows or
             groups, and any `folds` must follow one another in time.
         sample_weight : array-like of shape (n_samples,), default=None
             The rows' weights in every metric.
@@ -565,7 +565,7 @@ class Evaluation:
             "auto" follows the splits. On a bootstrap it is ".632+", and "oob", ".632"
             and "optimism" can be named.
         interval : str or None, default="auto"
-            As in :class:`ErrorEstimator`, but for those that need further fits.
+            As in :class:`ErrorEstimator`, except those that need further fits.
         estimand : {"auto", "rows", "groups"}, default="auto"
             With groups, whether each row counts once in the score, or each group, as in
             :class:`ErrorEstimator`.
@@ -635,7 +635,7 @@ class Evaluation:
         rope: float | None = None,
         estimand: str = "auto",
     ) -> PairedTestResult:
-        """Test whether two models differ. Differences are `a` less `b`.
+        """Test whether two models differ. Differences are `a` minus `b`.
 
         Parameters
         ----------
@@ -644,9 +644,9 @@ class Evaluation:
         scoring : str, scorer or None, default=None
             The metric; None is "error", or "mse" for regressors.
         method : str, default="auto"
-            "auto" follows the splits; on one test set it is the soundest of "mcnemar",
-            "delong" and "bootstrap". Any test of :class:`PairedModelTest` that suits
-            the splits can be named, except "conservative_z", which needs further fits.
+            "auto" is the default test for these splits. Any test of
+            :class:`PairedModelTest` that suits them can be named, except
+            "conservative_z", which needs further fits.
         margin : float, default=None
             The largest difference that does not matter, in the metric's units. The
             result then says whether `a` is `non_inferior` to `b`, and `equivalent`.
@@ -721,7 +721,7 @@ class Evaluation:
         pos_label: Any = None,
         confidence_level: float = 0.95,
     ) -> CalibrationResult:
-        """Measure whether a model's risks, or its values, can be taken at their word.
+        """Measure how well predicted risks, or values, match the observed ones.
 
         It gives the calibration intercept, slope, O:E ratio and ICI, and a smooth
         curve. See :ref:`risk_models`. For predicted quantiles it gives the observed

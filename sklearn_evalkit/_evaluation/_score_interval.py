@@ -68,10 +68,11 @@ def score_interval(
         values could be either labels or quantities, it is refused.
     method : {"auto", "wilson", "delong", "percentile", "bca"}, default="auto"
         ``"auto"`` takes Wilson's interval for a proportion (accuracy, error,
-        sensitivity, specificity, PPV, NPV), DeLong's for the AUC, and the BCa
-        bootstrap for any other metric or with `groups` or `sample_weight`. Where
-        these would be too narrow (few errors, few groups, skewed losses) it widens
-        them, and the result's `method` says so. Under 3 groups give no interval.
+        sensitivity, specificity, PPV, NPV), DeLong's for the AUC, and the jackknife
+        for other metrics or with `groups` or `sample_weight`. A function that may
+        defeat the jackknife, such as a median, gets the BCa bootstrap. With few errors,
+        few groups or skewed losses the interval is widened, and the result's `method`
+        says so. Fewer than 3 groups give no interval.
     n_resamples : int, default=2000
         The number of bootstrap resamples. They are drawn within each class if the
         metric needs every class and one has fewer than 10 rows.

@@ -32,7 +32,7 @@ _NOISE, _ROW_NOISE = 1e-12, 1e-15
 _CAUTION = 10
 # With fewer fits at a time than this, the solver's time goes to calling NumPy.
 _BATCH = 128
-# Large columns often make paths too long, which only so many fits are worth risking.
+# The solver is often too slow on unscaled columns, so fewer fits are not even tried.
 _FEW_FITS = 10
 _MAX_SPARSE_COLUMNS = 2000
 
