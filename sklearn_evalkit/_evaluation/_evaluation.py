@@ -28,6 +28,7 @@ from . import (
     _quantile_calibration,
     _saving,
     _subgroups,
+    _subset,
     _summary,
     _threshold,
     _threshold_curve,
@@ -435,6 +436,27 @@ class Evaluation:
             error_score=error_score,
         )
         return Evaluation(runs)
+
+    def subset(self, rows: Any) -> "Evaluation":
+        """Return an evaluation of some of the rows, to ask any question of them.
+
+        Nothing is refitted: the models stay those that were trained on all the data.
+        Each score is that of the chosen rows together, however the splits divide them.
+        See :ref:`subgroups`.
+
+        Parameters
+        ----------
+        rows : array-like of bool or of int
+            A mask with an entry for each row, or the rows' positions. A pandas mask
+            must have the index of the evaluated rows.
+
+        Returns
+        -------
+        Evaluation
+            Its :meth:`by` and :meth:`subset` take an entry for each of its own rows, or
+            for each row of the full data.
+        """
+        return Evaluation(_subset.subset(self._runs, rows))
 
     def at_threshold(
         self, threshold: float | Mapping[str, float], *, pos_label: Any = None

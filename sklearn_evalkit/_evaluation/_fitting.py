@@ -89,6 +89,11 @@ def add_models(
 ) -> Predictions:
     runs.require_predictions("Adding a fitted model")
     old, plan = runs.data, runs.plan
+    if plan.source is not None:
+        raise ValueError(
+            "A subset does not hold all the rows that the models were trained on. Add "
+            "the new model to the full evaluation, and then take the subset."
+        )
     if not plan.train_sizes.all():
         raise ValueError(
             "These predictions came without their training rows, as one test set or as "

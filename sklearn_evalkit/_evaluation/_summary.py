@@ -95,6 +95,8 @@ def _context(
         rows += f" in {format_count(data.units.count, 'group')}"
     if data.sample_weight is not None:
         rows += ", weighted"
+    if runs.plan.source is not None:
+        rows += f", a subset of {runs.plan.source.n_samples:,}"
     facts = [("data", rows)]
     if data.quantiles is not None:
         facts.append(("levels", _levels(data.quantiles)))

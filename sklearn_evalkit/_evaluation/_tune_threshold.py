@@ -17,13 +17,13 @@ from .._notes.thresholds import constraint_missed_in_folds, first_rows_only_tune
 from .._predictions import Metric, name_scorers
 from .._predictions._decision_rule import DecisionRule
 from .._predictions._holder import Predictions
-from .._splits import offsets_of
 from .._utils._result import format_number
 from .._utils._warnings import capture_warnings
 from ..metrics._samples import tally
 from ..stats._operating_points import counts_along_curve
 from ._curves import label_metrics, score_counts
 from ._risks import label_of, require_both_classes
+from ._subset import testing_only
 from ._threshold import (
     describe_constraint,
     has_risks,
@@ -71,7 +71,7 @@ def tune_threshold(runs: Predictions, scoring: Any, at_least: Any) -> Prediction
         notes=gather_notes(notes),
     )
     if n_dropped:
-        runs = _testing_only(runs, kept, first_rows_only_tune(n_dropped))
+        runs = testing_only(runs, kept, first_rows_only_tune(n_dropped))
     return replace(runs, rule=rule)
 
 
@@ -215,26 +215,6 @@ def _deal_into_folds(runs: Predictions) -> np.ndarray:
     folds = np.zeros(of_row.max() + 1, dtype=np.intp)
     folds[tested] = np.arange(len(tested)) * min(_N_FOLDS, len(tested)) // len(tested)
     return folds[of_row]
-
-
-def _testing_only(runs: Predictions, kept: np.ndarray, note: Note) -> Predictions:
-    """The same fits, scored on the `kept` rows alone."""
-    sizes = np.bincount(runs.plan.split_of_row, kept[runs.plan.test_rows])
-    splits = np.flatnonzero(sizes)
-    plan = runs.plan.subset(splits)
-    entries = kept[plan.test_rows]
-    plan = replace(
-        plan,
-        test_rows=plan.test_rows[entries],
-        offsets=offsets_of(sizes[splits].astype(np.intp)),
-        notes=(*plan.notes, note),
-    )
-    records = {}
-    for name, record in runs.records.items():
-        record = record.select_splits(splits)
-        responses = {k: values[entries] for k, values in record.responses.items()}
-        records[name] = record.replace(plan=plan, responses=responses)
-    return replace(runs, records=records)
 
 
 def _check_constraints(at_least: Any) -> dict[str, float]:

@@ -153,6 +153,8 @@ class PredictionRecord:
         split = plan.split_of_row
         columns = {"split": split, "repeat": plan.repeat[split]}
         columns |= {"fold": plan.fold[split], "row": predictions.rows}
+        if plan.source is not None:
+            columns["row"] = plan.source.rows[predictions.rows]
         if data.groups is not None:
             columns["group"] = data.groups[predictions.rows]
         blocks = {"y_true": data.y[predictions.rows]}
@@ -539,7 +541,8 @@ class PredictionRecord:
 def require_poolable(plan: Plan, metric: Metric) -> None:
     """Refuse to score predictions of different fits together where that is unsound."""
     metric.require_replay("Pooling the predictions of several splits")
-    if metric.ranks_rows and plan.test_sizes.max() == 1:
+    is_one_out = plan.design.one_row_out if plan.source else plan.test_sizes.max() == 1
+    if metric.ranks_rows and is_one_out:
         raise ValueError(
             f"{metric.name} cannot be estimated by leave-one-out: one row has no "
             "ranking, and pooling the scores of different fits is biased (a model that "

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._splits import Dataset, Plan, design_named, offsets_of
+from .._data._index import digest_of
+from .._splits import Dataset, Plan, Source, design_named, offsets_of
 from .._utils._note import Note, as_note
 from .._utils._validation import warn
 from ._batch import RESPONSES, PredictionBatch
@@ -115,6 +116,11 @@ def _restore_batch(stored: Stored) -> PredictionBatch:
     return PredictionBatch(stored["rows"], stored["offsets"], responses)
 
 
+def _store_source(source: Source) -> Stored:
+    is_stored = source.index is None or isinstance(source.index, str)
+    return source._asdict() | ({} if is_stored else {"index": digest_of(source.index)})
+
+
 TEXT, FLAG, NUMBER = Field(str, str), Field(bool, bool), Field(float, float)
 TUPLE = Field(list, tuple)
 NOTES = Field(
@@ -137,6 +143,7 @@ _PLAN_FIELDS = {
     "notes": NOTES,
     "is_default": FLAG,
     "adjustment": TEXT,
+    "source": Field(_store_source, lambda stored: Source(**stored)),
     "timeless_design": Field(lambda design: design.name, design_named),
 }
 _RECORD_FIELDS = {
@@ -276,6 +283,9 @@ def restore_plan(stored: Stored, data: Dataset) -> Plan:
         **labels,
         **restore_fields(stored, _PLAN_FIELDS),
     )
+    if plan.source is not None:
+        _require_positions(plan.source.rows, plan.source.n_samples)
+        require(plan.source.rows.shape == (n_samples,), "the rows of a subset")
     require(_follows_its_design(plan), f"the design {plan.design.name!r}")
     return plan
 

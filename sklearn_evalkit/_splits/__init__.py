@@ -24,7 +24,14 @@ from ._drawing import (
 )
 from ._forward import forward_cv_within, named_times
 from ._halves import half_means, halves_plan
-from ._plan import Plan, gather_segments, offsets_of, plan_from_folds, plan_from_rows
+from ._plan import (
+    Plan,
+    Source,
+    gather_segments,
+    offsets_of,
+    plan_from_folds,
+    plan_from_rows,
+)
 from ._planning import make_plan
 from ._recognition import plan_from_splits
 
@@ -43,6 +50,7 @@ __all__ = [
     "Holdouts",
     "OneOut",
     "Plan",
+    "Source",
     "bootstrap_plan",
     "check_weights",
     "design_named",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ from ._designs import (
 )
 
 
+class Source(NamedTuple):
+    """Where a subset's `rows` lie in the full data, which has this size and index."""
+
+    rows: np.ndarray
+    n_samples: int
+    index: Any
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Plan:
     """Split i tests on ``test_rows[offsets[i]:offsets[i + 1]]``.
@@ -36,6 +44,7 @@ class Plan:
     holdout has them too if its test rows all come last, though it may be no time
     series. `timeless_design` is what a forward plan would be taken for without them;
     checkpoint keys hold its name. `adjustment` says what was done to prevent a leak.
+    `source` is set where the splits were cut down to a subset of the rows.
     """
 
     design: Design
@@ -52,6 +61,7 @@ class Plan:
     times: np.ndarray | None = None
     timeless_design: Design | None = None
     adjustment: str = ""
+    source: Source | None = None
     notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:

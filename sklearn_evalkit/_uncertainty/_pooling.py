@@ -46,6 +46,8 @@ def should_pool(plan: Plan, metric: Metric) -> bool:
     """Whether the default scores the test sets together; folds, in each repeat."""
     if must_pool(plan, metric):
         return True
+    if plan.source is not None and len(plan) > 1 and metric.responses:
+        return pools_rows(plan, metric)
     if len(plan) == 1 or not (plan.design.holds_out and metric.responses):
         return False
     if metric.grows_with_rows:
@@ -57,6 +59,13 @@ def should_pool(plan: Plan, metric: Metric) -> bool:
     if has_groups(plan, metric) and plan.design.partitions and metric.formula:
         return True  # so that each row counts once, whatever its fold's size
     return is_ratio(metric)
+
+
+def pools_rows(plan: Plan, metric: Metric) -> bool:
+    """The same for some of the rows, of which a test set may hold few by chance."""
+    if plan.design.ordered:
+        return not _may_be_a_skill_score(metric)
+    return not (plan.design.resamples and metric.pointwise)  # averaged row by row
 
 
 def pools_ranks(plan: Plan, data: Dataset) -> bool:
