@@ -24,6 +24,7 @@ from . import (
     _from_predictions,
     _from_scores,
     _instability,
+    _per_class,
     _plot,
     _quantile_calibration,
     _saving,
@@ -37,6 +38,7 @@ from . import (
 from ._calibration import CalibrationResult
 from ._decision_curve import DecisionCurveResult
 from ._instability import InstabilityResult
+from ._per_class import PerClassResult
 from ._subgroups_result import SubgroupResult
 from ._summary_result import SummaryResult
 from ._threshold_curve import ThresholdCurveResult
@@ -811,22 +813,36 @@ class Evaluation:
         scoring: Any = None,
         *,
         model: str | None = None,
+        against: str | None = None,
+        reference: Any = None,
+        margin: float | None = None,
         estimand: str = "auto",
         confidence_level: float = 0.95,
     ) -> SubgroupResult:
-        """Estimate a metric in each centre or subgroup, and pool it by random effects.
+        """Estimate a metric in each subgroup, and test its gap from the others.
 
         With ``cv=LeaveOneGroupOut()`` and those groups as `subgroups`, this is
-        internal-external validation (Debray et al. 2017).
+        internal-external validation (Debray et al. 2017). See :ref:`subgroups`.
 
         Parameters
         ----------
-        subgroups : array-like of shape (n_samples,)
-            Each row's centre or subgroup.
+        subgroups : array-like of shape (n_samples,), frame or dict of columns
+            Each row's subgroup. Each column of a frame is scanned in turn, and the
+            worst subgroups are listed first. Fractions are cut into quartiles; in a
+            frame, so are whole numbers and dates with over 20 values. Missing values
+            form the subgroup ``"missing"``.
         scoring : str, scorer or None, default=None
             The metric; None is "error", or "mse" for regressors.
         model : str, default=None
-            The model's name; None is the only one.
+            The model's name; None is the only one, besides any named in `against`.
+        against : str, default=None
+            Another model. The estimates are then those of `model` less this one's.
+        reference : object, default=None
+            The subgroup from which gaps are measured; by default all the other rows.
+            For a frame, a ``(column, value)`` pair or a dict of them.
+        margin : float, default=None
+            The largest gap that does not matter, in the metric's units. The result then
+            says which subgroups are `equivalent` to the others.
         estimand : {"auto", "rows", "groups"}, default="auto"
             With groups, whether each row counts once, as by default, or each group.
         confidence_level : float, default=0.95
@@ -838,8 +854,46 @@ class Evaluation:
         """
         return self._noted(
             _subgroups.by(
-                self._runs, subgroups, scoring, model, estimand, confidence_level
+                self._runs,
+                subgroups,
+                scoring,
+                model=model,
+                against=against,
+                reference=reference,
+                margin=margin,
+                estimand=estimand,
+                confidence_level=confidence_level,
             ),
+        )
+
+    def per_class(
+        self,
+        scoring: Any = None,
+        *,
+        model: str | None = None,
+        confidence_level: float = 0.95,
+    ) -> PerClassResult:
+        """Estimate metrics of each class against the rest, and list the confusions.
+
+        This is :func:`~sklearn.metrics.classification_report` with intervals. See
+        :ref:`subgroups`.
+
+        Parameters
+        ----------
+        scoring : str, scorer, list, dict or None, default=None
+            Metrics of two classes, such as ``"roc_auc"``. Each class in turn is the
+            positive one, labelled 1. None is the precision, recall and F1.
+        model : str, default=None
+            The model's name; None is the only one.
+        confidence_level : float, default=0.95
+            The level of each interval.
+
+        Returns
+        -------
+        PerClassResult
+        """
+        return self._noted(
+            _per_class.per_class(self._runs, scoring, model, confidence_level)
         )
 
     def instability(

@@ -1,242 +1,313 @@
-"""One metric in each centre or subgroup, and how much it varies between them."""
+"""One metric in each subgroup, and each subgroup's gap from the others."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
 
-from .._notes import as_warning, gather_notes
-from .._predictions import Metric, PredictionRecord, require_poolable
+from .._notes import Note, as_note, gather_notes
+from .._notes import subgroups as say
+from .._predictions import Metric, require_poolable
 from .._predictions._holder import Predictions
-from .._uncertainty import (
-    Estimate,
-    HeldOutScore,
-    infer_contributions,
-    unscorable,
-    with_estimand,
-)
-from .._utils._result import ConfidenceInterval, format_count
-from .._utils._validation import check_fraction
-from .._utils._warnings import capture_warnings
-from ..stats import _risk
-from ._levels import levels_of_each_unit, read_levels, split_by_level
-from ._subgroups_result import SubgroupResult
+from .._uncertainty import Estimate, independent_units, with_estimand
+from .._utils._validation import check_fraction, check_size
+from ..stats import adjust_pvalues
+from ._centres import pool
+from ._gaps import gap_between, gap_pvalue
+from ._score_of_rows import Scored, score_rows
+from ._subgroup_columns import Column, find_references, read_columns
+from ._subgroups_result import FEWEST_CENTRES, SubgroupResult
+from ._subset import on_rows
 
-# Under this I², prediction intervals cover too seldom (Partlett and Riley 2017).
-_LITTLE_VARIATION = 0.3
-# On 3 levels, the t's single degree of freedom keeps them wide.
-_FEWEST_TO_MISLEAD = 4
+# Beyond this many subgroups, one with a smaller share of the rows borrows the
+# uncertainty of all the rows for that of the others, which keeps the time linear.
+_MANY = 20
 
 
-@dataclass(frozen=True)
-class _Level:
-    """What is found in one level, or the `fault` that keeps it out of the pooling."""
+@dataclass(frozen=True, eq=False, repr=False)
+class _Question:
+    """What is to be scored: `runs` holds the model, and then any to subtract."""
 
-    found: Estimate
-    n_rows: int = 0
-    n_events: int = 0
-    fault: str = ""
+    runs: Predictions
+    scoring: Any
+    estimand: str
+
+    @cached_property
+    def metric(self) -> Metric:
+        metric = self.runs.metric(self.runs.models[0], self.scoring)
+        return with_estimand(metric, self.estimand)
+
+    @cached_property
+    def is_tested(self) -> np.ndarray:
+        plan, records = self.runs.plan, self.runs.records.values()
+        failed = np.any([record.failed for record in records], axis=0)
+        rows = plan.test_rows[~failed[plan.split_of_row]]
+        return np.bincount(rows, minlength=plan.n_samples) > 0
+
+    def score(
+        self, kept: np.ndarray | None, keep_groups: bool, with_interval: bool = True
+    ) -> Scored:
+        """The score of some rows; with None, the evaluation's own estimate."""
+        runs = self.runs
+        if kept is not None:
+            if not (kept & self.is_tested).any():
+                note = say.undefined_here(self.metric.name, "no row was tested")
+                return Scored(Estimate(notes=(note,)))
+            features = self.metric.requires_estimator
+            runs = on_rows(runs, kept, keep_groups=keep_groups, keep_features=features)
+        estimand = self.estimand if keep_groups else "auto"
+        models = [
+            (record, with_estimand(runs.metric(name, self.scoring), estimand))
+            for name, record in runs.records.items()
+        ]
+        scored = score_rows(models, runs.seed, with_interval=with_interval)
+        return scored if kept is None else replace(scored, rows=np.flatnonzero(kept))
+
+
+class _Division:
+    """The subgroups of one column, with their scores and gaps."""
+
+    def __init__(self, asked: _Question, column: Column, reference: int | None) -> None:
+        self.asked, self.column, self.reference = asked, column, reference
+        runs, codes, n_levels = asked.runs, column.codes, len(column.values)
+        self.sizes = np.bincount(codes[asked.is_tested], minlength=n_levels)
+        self.units = independent_units(runs.plan, runs.data)
+        self.n_shared, self.are_groups = 0, False
+        if self.units.noun != "row":
+            pairs = (self.units.of_row.astype(np.int64) * n_levels + codes)[asked.is_tested]
+            self.spans = np.bincount(np.unique(pairs) // n_levels)
+            self.n_shared = int(np.count_nonzero(self.spans > 1))
+            # Within one centre, its rows are the independent units.
+            is_one_each = self.spans.sum() == np.count_nonzero(self.sizes)
+            self.are_groups = bool(is_one_each) and not (
+                runs.plan.design.ordered or self.n_shared
+            )
+        self.scores = [self._score(codes == code) for code in range(n_levels)]
+
+    def gaps(self) -> list[tuple[Estimate, float]]:
+        """Each subgroup's gap, with its p-value before any adjustment."""
+        found = []
+        for code, own in enumerate(self.scores):
+            if not own.sides or self.asked.metric.grows_with_rows:
+                found.append((Estimate(), np.nan))
+            elif code == self.reference:
+                found.append((Estimate(estimate=0.0), np.nan))
+            else:
+                other = self._other(code)
+                units = self.units.of_row if self.n_shared else None
+                gap = gap_between(own, other, units)
+                found.append((gap, gap_pvalue(gap, own, other)))
+        return found
+
+    @cached_property
+    def pair(self) -> list[int]:
+        """The only two subgroups that were tested, whose gaps are one and the same."""
+        tested = np.flatnonzero(self.sizes).tolist()
+        return tested if len(tested) == 2 and self.reference is None else []
+
+    def _score(self, kept: np.ndarray, with_interval: bool = True) -> Scored:
+        return self.asked.score(kept, not self.are_groups, with_interval)
+
+    def _other(self, code: int) -> Scored:
+        if self.reference is not None:
+            return self.scores[self.reference]
+        if self.pair:
+            return self.scores[sum(self.pair) - code]
+        if len(self.sizes) <= _MANY or _MANY * self.sizes[code] >= self.sizes.sum():
+            return self._score(self.column.codes != code)
+        if self._means_without is not None:
+            value = float(self._means_without[code])
+        else:
+            value = self._score(self.column.codes != code, False).found.estimate
+        return replace(self._whole, stands_for=value)
+
+    @cached_property
+    def _whole(self) -> Scored:
+        return self._score(np.ones(len(self.column.codes), dtype=bool))
+
+    @cached_property
+    def _means_without(self) -> np.ndarray | None:
+        """For a mean over the rows, its value without each subgroup, in one pass."""
+        asked = self.asked
+        if not asked.metric.pointwise or asked.estimand == "groups":
+            return None
+        parts, plan = self._whole.contributions, asked.runs.plan
+        if parts is None or len(parts.rows) < len(plan.test_rows):
+            return None
+        codes, n_levels = self.column.codes[parts.rows], len(self.sizes)
+        totals = np.bincount(codes, parts.weights * parts.values, n_levels)
+        rest = 1 - np.bincount(codes, parts.weights, n_levels)
+        return (totals.sum() - totals) / np.where(rest > 1e-12, rest, np.nan)
 
 
 def by(
     runs: Predictions,
     subgroups: Any,
     scoring: Any,
+    *,
     model: str | None,
+    against: str | None,
+    reference: Any,
+    margin: float | None,
     estimand: str,
     confidence_level: float,
 ) -> SubgroupResult:
-    name = runs.pick(model)
     level = check_fraction("confidence_level", confidence_level)
-    record, data, plan = runs.records[name], runs.data, runs.plan
-    record.require_a_success()
-    metric = with_estimand(runs.metric(name, scoring), estimand)
-    require_poolable(plan, metric)
-    if plan.is_resubstitution:
-        raise plan.refusal("by needs held-out predictions", "Pass another cv.")
-    levels, codes = read_levels(subgroups, data)
-    _, are_groups = levels_of_each_unit(data.units.of_row, codes)
-    is_timed, event = plan.design.ordered, _event_code(runs, metric)
-    parts = split_by_level(
-        record, metric, codes, keep_groups=is_timed or not are_groups
-    )
-    found = [_measure(part, event, runs.seed) for part in parts]
-
-    estimates = np.array([one.found.estimate for one in found])
-    errors = np.array([one.found.standard_error for one in found])
-    centres, spreads, back = _on_pooling_scale(metric, estimates, errors)
-    in_pool = np.isfinite(centres) & np.isfinite(spreads) & (spreads > 0)
-    pooling = _pool(centres[in_pool], spreads[in_pool], back, level)
-    cautions = _left_out(levels, found, in_pool, metric)
-    cautions += _dependence_cautions(runs, codes)
-    cautions += filter(None, [metric.caution(record.held_out())])
-    if in_pool.sum() >= _FEWEST_TO_MISLEAD and pooling["i2"] < _LITTLE_VARIATION:
-        cautions.append(
-            "The levels vary little, but tau² is itself uncertain, so the prediction "
-            "interval for a new level may be much too narrow. The other intervals hold."
+    if margin is not None:
+        check_size("margin", margin)
+    asked = _ask(runs, model, against, scoring, estimand)
+    runs, metric, columns = asked.runs, asked.metric, read_columns(runs, subgroups)
+    references = find_references(columns, reference)
+    divisions = [
+        _Division(asked, column, own)
+        for column, own in zip(columns, references, strict=True)
+    ]
+    levels = [level for column in columns for level in column.levels]
+    named = [c.levels[k] for c, k in zip(columns, references, strict=True) if k is not None]
+    scores = [one for division in divisions for one in division.scores]
+    gaps, pvalues = _adjusted_gaps(divisions)
+    overall = asked.score(None, keep_groups=True).found
+    table: dict[str, Any] = {
+        "estimates": np.array([one.found.estimate for one in scores]),
+        "confidence_intervals": _intervals([one.found for one in scores], level),
+        "gaps": np.array([gap.estimate for gap in gaps]),
+        "gap_intervals": _intervals(gaps, level),
+        "gap_pvalues": pvalues,
+        "n_samples": np.concatenate([division.sizes for division in divisions]),
+        "n_events": _count_events(asked, columns),
+        "equivalent": None,
+        "in_pool": np.zeros(len(levels), dtype=bool),
+    }
+    if margin is not None:
+        # Two one-sided tests, as in Evaluation.compare.
+        table["equivalent"] = np.array(
+            [
+                own in named or _is_within(gap, margin, level)
+                for own, gap in zip(levels, gaps, strict=True)
+            ]
         )
-    notes = [*map(as_warning, cautions), *plan.notes, *record.failure_notes()]
-    notes += _gathered(levels, [one.found.notes for one in found])
-    if in_pool.sum() < 2:
-        notes.append("Nothing is pooled: that takes 2 levels with a standard error.")
-    elif in_pool.sum() < 3:
-        notes.append("There is no prediction interval: that takes 3 pooled levels.")
+    own_notes = [[*map(_as_info, one.found.notes)] for one in scores]
+    notes = [*overall.notes, *runs.notes, *_cautions(asked)]
+    first, order = divisions[0], np.arange(len(levels))
+    if first.are_groups:  # the question is about each centre, however few there are
+        notes[: len(overall.notes)] = map(_as_info, overall.notes)
+    pooling: dict[str, Any] = {}
+    if first.column.name is not None:
+        order = _worst_first(table, metric, against, reference)
+    elif not first.n_shared:
+        pooling = pool(scores, metric, level)
+        table["in_pool"] = pooling.pop("in_pool")
+        for own, one, is_pooled in zip(own_notes, scores, table["in_pool"], strict=True):
+            if one.sides and not is_pooled and len(levels) >= FEWEST_CENTRES:
+                own.append(say.left_out_of_the_pool())
+    elif len(levels) >= FEWEST_CENTRES:
+        counts = first.n_shared, int(np.count_nonzero(first.spans))
+        notes.append(say.subgroups_share_units(*counts, first.units.noun))
+    notes += gather_notes(dict(zip(map(repr, levels), own_notes, strict=True)))
     return SubgroupResult(
         **metric.result_fields,
-        model=name,
-        levels=tuple(levels),
-        estimates=estimates,
-        confidence_intervals=np.array(
-            [one.found.interval(level) or (np.nan, np.nan) for one in found]
-        ),
-        n_samples=np.array([one.n_rows for one in found]),
-        n_events=None if event is None else np.array([one.n_events for one in found]),
-        in_pool=in_pool,
-        **pooling,
-        scale=metric.scale,
+        model=runs.models[0],
+        against=against,
+        levels=tuple(levels[index] for index in order),
+        **{k: None if v is None else v[order] for k, v in table.items()},
+        overall=overall.estimate,
+        overall_interval=overall.interval(level),
+        reference=reference,
+        margin=margin,
+        **{"scale": metric.scale} | pooling,
         confidence_level=level,
-        description=_describe(runs, metric, are_groups),
+        description=_describe(runs, metric, first.are_groups),
         about=runs.about,
         notes=tuple(notes),
+        _references=tuple(named),
+        _is_scan=first.column.name is not None,
     )
 
 
-def _dependence_cautions(runs: Predictions, codes: np.ndarray) -> list[str]:
-    """Levels that share patients, or days, share their luck."""
-    plan, units, noun = runs.plan, runs.data.units.of_row, "group"
-    if plan.design.ordered and plan.times is not None:
-        units, codes, noun = plan.times[plan.test_rows], codes[plan.test_rows], "time"
-    n_shared, _ = levels_of_each_unit(units, codes)
-    if not n_shared:
-        return []
-    return [
-        f"The levels are not independent: {n_shared:,} of the "
-        f"{format_count(len(np.unique(units)), noun)} have rows in several. Each "
-        "level's own interval holds, but the pooled intervals, tau², I² and Q take "
-        "them to be independent."
-    ]
+def _ask(
+    runs: Predictions, model: str | None, against: str | None, scoring: Any, estimand: str
+) -> _Question:
+    names = [] if against is None else [runs.record(against).name]
+    if model is None and len(runs.models) == 2 and names:
+        (model,) = set(runs.models) - {against}
+    names.insert(0, runs.pick(model))
+    if names[0] == against:
+        raise ValueError(f"model and against are both {against!r}. Name two models.")
+    for name in names:
+        runs.records[name].require_a_success()
+        require_poolable(runs.plan, runs.metric(name, scoring))
+    if runs.plan.is_resubstitution:
+        raise runs.plan.refusal("by needs held-out predictions", "Pass another cv.")
+    records = {name: runs.records[name] for name in names}
+    return _Question(replace(runs, records=records, full={}), scoring, estimand)
 
 
-def _event_code(runs: Predictions, metric: Metric) -> int | None:
-    """The class that counts as the event, if one is named or customary."""
-    labels = [] if runs.data.classes is None else runs.data.classes.tolist()
-    if metric.pos_label is not None and not metric.ranks_rows:
-        return labels.index(metric.pos_label)
-    if runs.pos_label is not None:
-        return labels.index(runs.pos_label)
-    return 1 if labels in ([0, 1], [-1, 1]) else None
+def _adjusted_gaps(divisions: list[_Division]) -> tuple[list[Estimate], np.ndarray]:
+    """All the gaps, with Holm's adjustment over the distinct tests among them."""
+    gaps: list[Estimate] = []
+    raw: list[float] = []
+    same_as: list[int] = []
+    for division in divisions:
+        for code, (gap, pvalue) in enumerate(division.gaps()):
+            first = division.pair[0] if code in division.pair else code
+            same_as.append(len(gaps) - code + first)
+            gaps.append(gap)
+            raw.append(pvalue if first == code else np.nan)
+    pvalues = np.array(raw)
+    if (is_test := ~np.isnan(pvalues)).any():
+        pvalues[is_test] = adjust_pvalues(pvalues[is_test], method="holm")
+    return gaps, pvalues[same_as]
 
 
-def _measure(
-    part: tuple[PredictionRecord, Metric] | None, event: int | None, seed: int
-) -> _Level:
-    if part is None:
-        return _Level(Estimate(), fault="no row was tested")
-    record, metric = part
-    data = record.data
-    empty = _Level(Estimate(), data.n_samples, int(np.sum(data.targets == event)))
-    if metric.weights is not None and not metric.weights.any():
-        return replace(empty, fault="every weight is 0")
-    if metric.needs_every_class and data.classes is not None:
-        n_classes = np.count_nonzero(np.bincount(data.targets, metric.weights))
-        if n_classes < len(data.classes):
-            fault = "there is one class only" if n_classes == 1 else "a class is absent"
-            return replace(empty, fault=fault)
-    with capture_warnings():
-        if (score := _score(record, metric)) is None:
-            return replace(empty, fault="it is undefined")
-        found = score.infer(seed)
-        is_known = found.method is None or math.isfinite(found.standard_error)
-        if not is_known and score.contributions is not None:  # Wilson's uses none
-            error = infer_contributions(score.contributions).standard_error
-            found = replace(found, standard_error=error)
-    return replace(empty, found=replace(found, estimate=score.value))
+def _intervals(found: list[Estimate], level: float) -> np.ndarray:
+    return np.array([one.interval(level) or (np.nan, np.nan) for one in found])
 
 
-def _score(record: PredictionRecord, metric: Metric) -> HeldOutScore | None:
-    """A level's share of one test set is small, so test sets are pooled if need be."""
-    plan = record.plan
-    pooled = len(plan) > 1 and (plan.design.partitions or metric.pooled)
-    if pooled and not plan.design.partitions:
-        record = record.replace(plan=replace(plan, repeat=0 * plan.repeat))
-    elif not pooled:
-        if (lacking := unscorable(plan, metric)).all():
-            return None
-        record = record.select_splits(~lacking)
-    if metric.is_predictive_value and not metric.trials(record.held_out()).any():
+def _is_within(gap: Estimate, margin: float, level: float) -> bool:
+    below, above = gap.interval(level, "greater"), gap.interval(level, "less")
+    if below is None or above is None:
+        return False
+    return -margin < below.low and above.high < margin
+
+
+def _worst_first(
+    table: dict[str, Any], metric: Metric, against: str | None, reference: Any
+) -> np.ndarray:
+    if metric.target is not None:
+        estimates = table["estimates"]
+        merit = -estimates if against is not None else metric.signed_score(estimates)
+    else:
+        # Gaps from different references cannot be compared.
+        has_gaps = reference is None and not metric.grows_with_rows
+        merit = metric.sign * table["gaps" if has_gaps else "estimates"]
+    return np.argsort(merit, kind="stable")  # NaN comes last
+
+
+def _count_events(asked: _Question, columns: list[Column]) -> np.ndarray | None:
+    """The tested rows of the positive class, if one is named or customary."""
+    data, metric = asked.runs.data, asked.metric
+    labels = [] if data.classes is None else data.classes.tolist()
+    event = None if metric.ranks_rows else metric.pos_label
+    event = data.pos_label if event is None else event
+    if event is None and labels not in ([0, 1], [-1, 1]):
         return None
-    if pooled:
-        # The whole plan was checked; here a fold may hold a single row by chance.
-        metric = replace(metric, ranks_rows=False)
-    scores = (record.pooled_scores if pooled else record.split_scores)(metric)
-    if np.isnan(scores).all() or np.isinf(scores).any():
-        return None
-    return HeldOutScore.of(record, metric, pooled)
+    rows = asked.is_tested & (data.targets == labels.index(1 if event is None else event))
+    return np.concatenate(
+        [np.bincount(c.codes[rows], minlength=len(c.values)) for c in columns]
+    )
 
 
-def _on_pooling_scale(
-    metric: Metric, estimates: np.ndarray, errors: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, Callable[[Any], Any]]:
-    """The estimates and standard errors on the metric's scale, and the way back."""
-    (low, high), sign = metric.bounds, metric.formula_sign
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if metric.scale == "log":
-            values = sign * estimates
-            return (
-                np.log(values),
-                errors / values,
-                lambda x: np.clip(sign * np.exp(np.minimum(x, 700)), low, high),
-            )
-        if metric.scale == "logit":
-            shares = (estimates - low) / (high - low)
-            spreads = errors / (high - low) / (shares * (1 - shares))
-            return logit(shares), spreads, lambda x: low + (high - low) * expit(x)
-    return estimates, errors, lambda x: np.clip(x, low, high)
+def _cautions(asked: _Question) -> list[str]:
+    metric, record = asked.metric, asked.runs.records[asked.runs.models[0]]
+    notes: list[str] = [say.total_has_no_gaps(metric.name)] * metric.grows_with_rows
+    caution = metric.caution(record.each_run()[0].held_out())
+    return [*notes, as_note(caution).changed(severity="warning")] if caution else notes
 
 
-def _pool(
-    centres: np.ndarray, spreads: np.ndarray, back: Callable[[Any], Any], level: float
-) -> dict[str, Any]:
-    if len(centres) < 2:
-        return {}
-    effects = _risk.pool_random_effects(centres, spreads**2)
-
-    def interval(ends: np.ndarray) -> ConfidenceInterval | None:
-        return (
-            None
-            if np.isnan(ends[0])
-            else ConfidenceInterval(*sorted(back(ends).tolist()))
-        )
-
-    return {
-        "pooled": float(back(effects.mean)),
-        "pooled_interval": interval(effects.interval(level)),
-        "prediction_interval": interval(effects.prediction_interval(level)),
-        **{name: getattr(effects, name) for name in ("tau2", "i2", "q", "pvalue")},
-    }
-
-
-def _left_out(
-    levels: list[Any], found: list[_Level], in_pool: np.ndarray, metric: Metric
-) -> list[str]:
-    def reasons(one: _Level) -> list[str]:
-        fault = one.fault or "it has no standard error"
-        if one.found.estimate in metric.bounds:
-            fault = "it is at the end of its range"
-        return [as_warning(f"{metric.name} is left out of the pooling, as {fault}.")]
-
-    texts = [
-        [] if kept else reasons(one) for one, kept in zip(found, in_pool, strict=True)
-    ]
-    return _gathered(levels, texts)
-
-
-def _gathered(levels: list[Any], texts: list[Any]) -> list[str]:
-    """Each text once, after the levels that it is about."""
-    return [*gather_notes(dict(zip(map(repr, levels), texts, strict=True)))]
+def _as_info(note: str) -> Note:
+    """A scan meets small subgroups as a matter of course, so none of them warns."""
+    return as_note(note).changed(severity="info")
 
 
 def _describe(runs: Predictions, metric: Metric, are_groups: bool) -> str:
@@ -244,8 +315,7 @@ def _describe(runs: Predictions, metric: Metric, are_groups: bool) -> str:
     if runs.on_one_test_set:
         return "one test set"
     if are_groups and plan.leaves_one_unit_out(runs.data):
-        return "each level left out in turn (internal-external validation)"
+        return "each subgroup left out in turn (internal-external validation)"
     if plan.design.resamples:
         return f"out-of-bag predictions of {plan.describe()}"
-    is_pooled = not metric.pointwise and (plan.design.partitions or metric.pooled)
-    return plan.describe() + ", pooled within each level" * is_pooled
+    return plan.describe() + ", pooled within each subgroup" * (not metric.pointwise)

@@ -180,6 +180,25 @@ class SummaryResult(Result):
         }
 
 
+def format_cells(
+    estimates: np.ndarray, intervals: np.ndarray, undefined: str, sign: str = ""
+) -> list[str]:
+    """A table's column of estimates with their intervals, all to the same decimals."""
+    values = np.column_stack([estimates, intervals])
+    digits = _suitable_digits(values)
+    return [
+        undefined if math.isnan(row[0]) else sign * int(row[0] > 0) + _cell(row, digits)
+        for row in values
+    ]
+
+
+def shortened(name: str, width: int) -> str:
+    """A long name without its middle, since names often differ only at one end."""
+    if len(name) <= width:
+        return name
+    return f"{name[: width // 2 - 1]}...{name[2 - width // 2 :]}"
+
+
 def _duration(seconds: float) -> str:
     if math.isnan(seconds):
         return "n/a"

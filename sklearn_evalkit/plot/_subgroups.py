@@ -13,7 +13,7 @@ _MAX_HEIGHT = 30
 
 
 class SubgroupDisplay:
-    """A forest plot of subgroups, with their pooled value as a diamond.
+    """A forest plot of subgroups, with any pooled value as a diamond.
 
     Parameters
     ----------
@@ -23,6 +23,8 @@ class SubgroupDisplay:
         The metric in each; NaN where it is undefined.
     confidence_intervals : array-like of shape (n_levels, 2)
         Their intervals; NaN where there is none.
+    overall : float, default=nan
+        The metric on all the rows, which is drawn as a dashed line.
     pooled : float, default=nan
         The pooled estimate.
     pooled_interval : (low, high), default=None
@@ -60,6 +62,7 @@ class SubgroupDisplay:
         labels: Sequence[str],
         estimates: ArrayLike,
         confidence_intervals: ArrayLike,
+        overall: float = np.nan,
         pooled: float = np.nan,
         pooled_interval: tuple[float, float] | None = None,
         prediction_interval: tuple[float, float] | None = None,
@@ -69,6 +72,7 @@ class SubgroupDisplay:
         self.labels = list(labels)
         self.estimates = np.asarray(estimates, dtype=float)
         self.confidence_intervals = np.asarray(confidence_intervals, dtype=float)
+        self.overall = overall
         self.pooled = pooled
         self.pooled_interval = pooled_interval
         self.prediction_interval = prediction_interval
@@ -99,6 +103,9 @@ class SubgroupDisplay:
         ax = get_axes(ax, figsize=(7, min(1.8 + 0.3 * n, _MAX_HEIGHT)))
         if self.reference is not None:
             ax.axvline(self.reference, color=ink_color(), lw=0.8)
+        if np.isfinite(self.overall):
+            ax.axvline(self.overall, color=ink_color(), lw=1, ls="--", label="Overall")
+            ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
         ax.hlines(range(n), *self.confidence_intervals.T, color=series_color(0), lw=2)
         ax.plot(self.estimates, range(n), "s", color=series_color(0))
         for row in np.flatnonzero(np.isnan(self.estimates)):
@@ -133,7 +140,7 @@ class SubgroupDisplay:
     def _limit(self, ax: Any, line: float) -> None:
         """A few levels give a vast pooled interval, which must not squash their own."""
         shown = np.append(self.confidence_intervals, self.estimates)
-        shown = np.append(shown, np.nan if self.reference is None else self.reference)
+        shown = np.append(shown, np.array([self.reference, self.overall], dtype=float))
         shown = shown[np.isfinite(shown)]
         if not len(shown) or not (span := np.ptp(shown)):
             return

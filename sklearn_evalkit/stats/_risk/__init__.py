@@ -28,7 +28,7 @@ from ._net_benefit import (
     lowest_treated,
     net_benefit_of_counts,
 )
-from ._pooling import RandomEffects, pool_random_effects
+from ._pooling import RandomEffects, cochran_q, pool_random_effects, pool_rates
 from ._size import ValidationSizeResult, validation_size
 
 __all__ = [
@@ -43,6 +43,7 @@ __all__ = [
     "check_threshold",
     "check_thresholds",
     "classification_instability",
+    "cochran_q",
     "describe_certain_risks",
     "harm_in_reach",
     "has_both_classes",
@@ -58,6 +59,7 @@ __all__ = [
     "net_benefit_of_counts",
     "observed_over_expected",
     "pool_random_effects",
+    "pool_rates",
     "prediction_spread",
     "risks_of",
     "spread_out",

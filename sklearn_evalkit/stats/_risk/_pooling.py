@@ -1,63 +1,193 @@
-"""Random-effects pooling of one estimate from each centre (Debray et al. 2017)."""
+"""Random-effects pooling of one estimate from each centre (Debray et al. 2017).
+
+A prediction interval that takes the estimated tau² for the true one is far too narrow
+whenever that estimate is small by chance. Here tau is integrated out under a uniform
+prior instead (Higgins, Thompson and Spiegelhalter 2009).
+"""
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
 _GRID_SIZE = 60
+_N_TAUS, _N_NODES, _MOST_STEPS = 120, 15, 50
+# On the logit scale, centres that vary more than this have rates of only 0 and 1.
+_LARGEST_TAU_OF_RATES = 5.0
+
+
+class Mixture(NamedTuple):
+    """A mixture of normal distributions, one for each value of tau."""
+
+    weights: NDArray
+    means: NDArray
+    variances: NDArray
+
+    def interval(self, level: float) -> NDArray:
+        """The central interval that holds this share."""
+        spreads = np.sqrt(self.variances)
+        span = (self.means - 40 * spreads).min(), (self.means + 40 * spreads).max()
+
+        def excess(end: float, share: float) -> float:
+            return self.weights @ special.ndtr((end - self.means) / spreads) - share
+
+        shares, precision = [(1 - level) / 2, (1 + level) / 2], 1e-9 * spreads.min()
+        return np.array(
+            [optimize.brentq(excess, *span, args=(s,), xtol=precision) for s in shares]
+        )
 
 
 @dataclass(frozen=True)
 class RandomEffects:
     """The mean of k true values and their variance `tau2`, with Cochran's Q test.
 
-    `standard_error` is Hartung and Knapp's (2001), and `i2` is a fraction (Higgins and
-    Thompson 2002).
+    `standard_error` is Hartung and Knapp's (2001); rates have none. `i2` is a fraction
+    (Higgins and Thompson 2002). `of_mean` is the mean's distribution at each of `taus`.
     """
 
     k: int
     mean: float
-    standard_error: float
+    standard_error: float | None
     tau2: float
     i2: float
     q: float
-    pvalue: float
+    taus: NDArray
+    of_mean: Mixture
+
+    @property
+    def pvalue(self) -> float:
+        return float(special.chdtrc(self.k - 1, self.q))
 
     def interval(self, level: float) -> NDArray:
         """The confidence interval of the mean."""
-        return self._around(self.standard_error, self.k - 1, level)
+        if self.standard_error is None:
+            low, high = self.of_mean.interval(level)
+            return np.array([min(low, self.mean), max(high, self.mean)])
+        quantile = special.stdtrit(self.k - 1, (1 + level) / 2)
+        return self.mean + quantile * self.standard_error * np.array([-1.0, 1.0])
 
     def prediction_interval(self, level: float) -> NDArray:
         """Where a new centre's true value lies; NaN below three centres."""
-        spread = math.sqrt(self.tau2 + self.standard_error**2)
-        return self._around(spread, self.k - 2, level)
-
-    def _around(self, spread: float, df: int, level: float) -> NDArray:
-        quantile = special.stdtrit(df, (1 + level) / 2) if df > 0 else math.nan
-        return self.mean + quantile * spread * np.array([-1.0, 1.0])
+        if self.k < 3:
+            return np.full(2, np.nan)
+        variances = self.of_mean.variances + self.taus**2
+        return self.of_mean._replace(variances=variances).interval(level)
 
 
 def pool_random_effects(estimates: NDArray, variances: NDArray) -> RandomEffects:
     """Pool two or more estimates, with tau² by restricted maximum likelihood."""
-    k, precisions = len(estimates), 1 / variances
-    q = float(precisions @ (estimates - np.average(estimates, weights=precisions)) ** 2)
-    typical = (k - 1) / (precisions.sum() - precisions @ precisions / precisions.sum())
-    tau2 = _restricted_tau2(estimates, variances)
+    k, tau2 = len(estimates), _restricted_tau2(estimates, variances)
     weights = 1 / (variances + tau2)
     mean = float(np.average(estimates, weights=weights))
     scatter = np.average((estimates - mean) ** 2, weights=weights)
+
+    largest = 1000 * math.sqrt(np.ptp(estimates) ** 2 + np.median(variances))
+    taus = np.geomspace(math.sqrt(variances.min()) / 100, largest, 10 * _N_TAUS)
+    weights = 1 / (variances + taus[:, None] ** 2)
+    means = weights @ estimates / weights.sum(axis=1)
+    terms = np.log(weights) - weights * (estimates - means[:, None]) ** 2
     return RandomEffects(
         k=k,
         mean=mean,
         standard_error=math.sqrt(scatter / (k - 1)),
         tau2=tau2,
-        i2=float(tau2 / (tau2 + typical)),
-        q=q,
-        pvalue=float(special.chdtrc(k - 1, q)),
+        i2=_share_between(tau2, 1 / variances),
+        q=cochran_q(estimates, 1 / variances),
+        taus=taus,
+        of_mean=_mixture(taus, terms.sum(axis=1) / 2, means, weights.sum(axis=1)),
     )
+
+
+def pool_rates(events: NDArray, trials: NDArray) -> RandomEffects:
+    """Pool rates on the logit scale by the binomial-normal model (Stijnen et al. 2010).
+
+    A centre without events counts like any other, but the overall rate must lie
+    strictly between 0 and 1. The mean and tau² maximise the likelihood, and Q is
+    Pearson's statistic. Counts need not be whole.
+    """
+    rate = events.sum() / trials.sum()
+    precisions = trials * rate * (1 - rate)
+    least = min(1 / math.sqrt(precisions.max()), 1) / 30
+    taus = np.geomspace(least, _LARGEST_TAU_OF_RATES, _N_TAUS)
+    profile = _profile_of_rates(events, trials, taus)
+
+    def at(tau: float) -> list[float]:
+        return [x[0] for x in _profile_of_rates(events, trials, np.array([tau]))]
+
+    tau, mean = 0.0, float(special.logit(rate))
+    if best := int(profile[0].argmax()):
+        span = taus[best - 1], taus[min(best + 1, _N_TAUS - 1)]
+        tau = optimize.minimize_scalar(lambda tau: -at(tau)[0], bounds=span).x
+        mean = float(at(tau)[1])
+    return RandomEffects(
+        k=len(trials),
+        mean=mean,
+        standard_error=None,
+        tau2=float(tau**2),
+        i2=_share_between(tau**2, precisions),
+        q=cochran_q(events / trials, trials / (rate * (1 - rate))),
+        taus=taus,
+        of_mean=_mixture(taus, *profile),
+    )
+
+
+def cochran_q(estimates: NDArray, precisions: NDArray) -> float:
+    mean = np.average(estimates, weights=precisions)
+    return float(precisions @ (estimates - mean) ** 2)
+
+
+def _share_between(tau2: float, precisions: NDArray) -> float:
+    total = precisions.sum()
+    typical = (len(precisions) - 1) / (total - precisions @ precisions / total)
+    return float(tau2 / (tau2 + typical))
+
+
+def _mixture(
+    taus: NDArray, log_likelihoods: NDArray, means: NDArray, precisions: NDArray
+) -> Mixture:
+    """The mean's posterior, from its best value at each tau of a geometric grid."""
+    weights = special.softmax(log_likelihoods - np.log(precisions) / 2 + np.log(taus))
+    return Mixture(weights, means, 1 / precisions)
+
+
+def _profile_of_rates(
+    events: NDArray, trials: NDArray, taus: NDArray
+) -> tuple[NDArray, NDArray, NDArray]:
+    """At each tau: the highest log likelihood, the mean there, and its precision.
+
+    Each centre's logit is integrated out by adaptive Gauss-Hermite quadrature. The
+    arrays' axes are the taus, the centres and the nodes.
+    """
+    nodes, masses = special.roots_hermitenorm(_N_NODES)
+    x, n, tau2 = events[:, None], trials[:, None], taus[:, None, None] ** 2
+    mean = np.full_like(tau2, special.logit(events.sum() / trials.sum()))
+    mode = mean + 0 * x
+    for _ in range(_MOST_STEPS):
+        for _ in range(_MOST_STEPS):
+            rate = special.expit(mode)
+            curvature = n * rate * (1 - rate) + 1 / tau2
+            step = (x - n * rate - (mode - mean) / tau2) / curvature
+            mode = mode + step / np.maximum(np.abs(step), 1)
+            if np.abs(step).max() < 1e-8:
+                break
+        logits = mode + nodes / np.sqrt(curvature)
+        terms = x * logits - n * np.logaddexp(0, logits)
+        terms += (nodes**2 - (logits - mean) ** 2 / tau2 - np.log(curvature * tau2)) / 2
+        shares = special.softmax(terms + np.log(masses), axis=2)
+        # The same derivative in two forms; each is exact where the other cancels.
+        slopes = np.where(
+            curvature * tau2 > 2, (logits - mean) / tau2, x - n * special.expit(logits)
+        )
+        precision = ((1 - 1 / (curvature * tau2)) / tau2).sum(axis=1, keepdims=True)
+        step = (shares * slopes).sum(axis=(1, 2), keepdims=True) / precision
+        mean = mean + step / np.maximum(np.abs(step), 1)
+        if np.abs(step).max() < 1e-6:
+            break
+    log_likelihoods = special.logsumexp(terms, axis=2, b=masses).sum(axis=1)
+    return log_likelihoods, mean.ravel(), precision.ravel()
 
 
 def _restricted_tau2(estimates: NDArray, variances: NDArray) -> float:
