@@ -7,6 +7,7 @@ from ._evaluate import evaluate
 from ._evaluation import Evaluation
 from ._instability import InstabilityResult
 from ._learning_curve import LearningCurveResult, learning_curve
+from ._per_class import PerClassResult
 from ._score_interval import score_interval
 from ._subgroups_result import SubgroupResult
 from ._summary_result import SummaryResult
@@ -19,6 +20,7 @@ __all__ = [
     "Evaluation",
     "InstabilityResult",
     "LearningCurveResult",
+    "PerClassResult",
     "SubgroupResult",
     "SummaryResult",
     "ThresholdCurveResult",

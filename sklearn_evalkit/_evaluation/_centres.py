@@ -75,7 +75,9 @@ def _pool_rates(scores: list[Scored], metric: Metric, level: float) -> dict[str,
         trials /= max(float(np.sum((trials * errors)[known] ** 2)) / binomial, 1)
     fields = {"in_pool": in_pool, "scale": "logit"}
     if not np.ptp(rates) and rates[0] in (0, 1):
-        ends = low + (high - low) * np.array(wilson_bounds(rates[0], trials.sum(), level))
+        ends = low + (high - low) * np.array(
+            wilson_bounds(rates[0], trials.sum(), level)
+        )
         pooled = scores[0].found.estimate
         return fields | {"pooled": pooled, "pooled_interval": ConfidenceInterval(*ends)}
     effects = _risk.pool_rates(rates * trials, trials)
@@ -117,5 +119,3 @@ def _on_pooling_scale(
             spreads = errors / (high - low) / (shares * (1 - shares))
             return logit(shares), spreads, lambda x: low + (high - low) * expit(x)
     return estimates, errors, lambda x: np.clip(x, low, high)
-
-

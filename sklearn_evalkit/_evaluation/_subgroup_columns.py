@@ -151,7 +151,9 @@ def _as_labels(found: np.ndarray) -> list[Any]:
     return found.tolist()
 
 
-def _quantile_bins(found: np.ndarray, codes: np.ndarray) -> tuple[list[str], np.ndarray]:
+def _quantile_bins(
+    found: np.ndarray, codes: np.ndarray
+) -> tuple[list[str], np.ndarray]:
     """Bins of about equal size, each named by its least and its greatest value."""
     counts = np.cumsum(np.bincount(codes[codes >= 0]))
     tops = counts.searchsorted(counts[-1] * np.arange(1, _N_BINS) / _N_BINS)
@@ -162,7 +164,9 @@ def _quantile_bins(found: np.ndarray, codes: np.ndarray) -> tuple[list[str], np.
         texts = [[_spell(value, digits) for value in pair] for pair in ends]
         names = [low if low == high else f"{low} to {high}" for low, high in texts]
         n_ranges = sum(low != high for low, high in texts)
-        if len(set(names)) == len(names) and n_ranges == np.sum(ends[:, 0] < ends[:, 1]):
+        if len(set(names)) == len(names) and n_ranges == np.sum(
+            ends[:, 0] < ends[:, 1]
+        ):
             break
     return names, np.where(codes < 0, -1, tops.searchsorted(codes))
 
@@ -181,7 +185,7 @@ def find_references(columns: list[Column], reference: Any) -> list[int | None]:
     """The position of each column's reference subgroup, or None where it has none."""
     if reference is None:
         return [None] * len(columns)
-    if columns[0].name is None or len(columns) == 1 and reference in columns[0].values:
+    if columns[0].name is None or (len(columns) == 1 and reference in columns[0].values):
         wanted = {columns[0].name: reference}
     elif isinstance(reference, Mapping):
         wanted = dict(reference)

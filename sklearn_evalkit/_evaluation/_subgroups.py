@@ -75,7 +75,9 @@ class _Division:
         self.units = independent_units(runs.plan, runs.data)
         self.n_shared, self.are_groups = 0, False
         if self.units.noun != "row":
-            pairs = (self.units.of_row.astype(np.int64) * n_levels + codes)[asked.is_tested]
+            pairs = (self.units.of_row.astype(np.int64) * n_levels + codes)[
+                asked.is_tested
+            ]
             self.spans = np.bincount(np.unique(pairs) // n_levels)
             self.n_shared = int(np.count_nonzero(self.spans > 1))
             # Within one centre, its rows are the independent units.
@@ -164,7 +166,9 @@ def by(
         for column, own in zip(columns, references, strict=True)
     ]
     levels = [level for column in columns for level in column.levels]
-    named = [c.levels[k] for c, k in zip(columns, references, strict=True) if k is not None]
+    named = [
+        c.levels[k] for c, k in zip(columns, references, strict=True) if k is not None
+    ]
     scores = [one for division in divisions for one in division.scores]
     gaps, pvalues = _adjusted_gaps(divisions)
     overall = asked.score(None, keep_groups=True).found
@@ -198,7 +202,9 @@ def by(
     elif not first.n_shared:
         pooling = pool(scores, metric, level)
         table["in_pool"] = pooling.pop("in_pool")
-        for own, one, is_pooled in zip(own_notes, scores, table["in_pool"], strict=True):
+        for own, one, is_pooled in zip(
+            own_notes, scores, table["in_pool"], strict=True
+        ):
             if one.sides and not is_pooled and len(levels) >= FEWEST_CENTRES:
                 own.append(say.left_out_of_the_pool())
     elif len(levels) >= FEWEST_CENTRES:
@@ -226,7 +232,11 @@ def by(
 
 
 def _ask(
-    runs: Predictions, model: str | None, against: str | None, scoring: Any, estimand: str
+    runs: Predictions,
+    model: str | None,
+    against: str | None,
+    scoring: Any,
+    estimand: str,
 ) -> _Question:
     names = [] if against is None else [runs.record(against).name]
     if model is None and len(runs.models) == 2 and names:
@@ -292,7 +302,9 @@ def _count_events(asked: _Question, columns: list[Column]) -> np.ndarray | None:
     event = data.pos_label if event is None else event
     if event is None and labels not in ([0, 1], [-1, 1]):
         return None
-    rows = asked.is_tested & (data.targets == labels.index(1 if event is None else event))
+    rows = asked.is_tested & (
+        data.targets == labels.index(1 if event is None else event)
+    )
     return np.concatenate(
         [np.bincount(c.codes[rows], minlength=len(c.values)) for c in columns]
     )

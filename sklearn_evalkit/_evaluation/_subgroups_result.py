@@ -12,8 +12,8 @@ from .._utils._result import (
     format_count,
     format_interval,
     format_level,
+    format_number,
 )
-from .._utils._result import format_number
 from ..plot import SubgroupDisplay
 from ..stats._interval_result import format_estimate
 from ._summary_result import format_cells, shortened

@@ -16,6 +16,7 @@ from .._splits import named_times
 from .._utils._result import Result, format_count
 from .._utils._validation import check_fraction
 from .._utils._warnings import capture_warnings
+from ._baseline import baseline_scores, describe_baseline
 from ._summary_result import SummaryResult
 from ._threshold import describe_threshold, threshold_facts
 
@@ -26,6 +27,7 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
     usable = runs.estimable()
     if scoring is None:
         cells, notes = _default_cells(runs, options)
+        bound = {name: runs.metric(model, name) for model, name in cells}
     else:
         metrics = {name: runs.bind(name, scoring) for name in usable}
         cells = {
@@ -33,7 +35,7 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
             for name in usable
             for metric in metrics[name]
         }
-        notes = []
+        bound, notes = {m.name: m for own in metrics.values() for m in own}, []
     columns = {name: cell for (_, name), cell in cells.items()}
     options_shown = [
         metric_options(k, c._options) for k, c in columns.items() if c._options
@@ -45,6 +47,11 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
         ends = cell.confidence_interval or (np.nan, np.nan)
         values[runs.models.index(model), names.index(name)] = cell.estimate, *ends
 
+    estimand = options.get("estimand", "auto")
+    baseline = baseline_scores(runs, [bound[name] for name in names], estimand)
+    context = [*_context(runs, columns.values()), *_constraint_facts(runs, cells)]
+    if np.isfinite(baseline).any():
+        context.append(("baseline", describe_baseline(runs)))
     failures = runs.failure_notes()
     first = next(iter(cells.values()))
     return SummaryResult(
@@ -52,6 +59,7 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
         metrics=tuple(names),
         estimates=values[..., 0],
         confidence_intervals=values[..., 1:],
+        baseline=baseline,
         fit_times=np.array([_mean_time(r.fit_times) for r in runs.records.values()]),
         greater_is_better=tuple(cell.greater_is_better for cell in columns.values()),
         _labels=tuple(cell._metric_label for cell in columns.values()),
@@ -60,7 +68,7 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
         description=_description(columns),
         about=runs.about,
         notes=(*notes, *failures, *_notes_of_cells(cells, failures)),
-        _context=(*_context(runs, columns.values()), *_constraint_facts(runs, cells)),
+        _context=tuple(context),
         _conditions=(*_conditions(runs, columns.values()), *options_shown),
     )
 

@@ -14,6 +14,8 @@ from .._utils._validation import check_count
 from ..plot._summary import SummaryDisplay
 
 _MAX_DIGITS = 15
+# More metrics than this, as with one for each class, go down the page and not across.
+_MOST_COLUMNS = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -33,6 +35,10 @@ class SummaryResult(Result):
         In each metric's units. NaN where a model has none, which `notes` explains.
     confidence_intervals : ndarray of shape (n_models, n_metrics, 2)
         Their intervals; NaN where there is no sound one.
+    baseline : ndarray of shape (n_metrics,)
+        The scores of predicting the training rows' most frequent class, class shares,
+        mean or quantiles. Given predictions take those of all their rows, as does
+        leave-one-out of classes. NaN where that has no score.
     fit_times : ndarray of shape (n_models,)
         The mean seconds of one fit; NaN where no fit was timed.
     greater_is_better : tuple of bool or None
@@ -61,6 +67,7 @@ class SummaryResult(Result):
     metrics: tuple[str, ...]
     estimates: np.ndarray
     confidence_intervals: np.ndarray
+    baseline: np.ndarray
     fit_times: np.ndarray
     greater_is_better: tuple[bool | None, ...]
     confidence_level: float
@@ -84,6 +91,7 @@ class SummaryResult(Result):
         SummaryDisplay
         """
         return SummaryDisplay(
+            baseline=self.baseline,
             models=self.models,
             metrics=[label.replace(" (", "\n(") for label in self._labels],
             estimates=self.estimates,
@@ -103,7 +111,7 @@ class SummaryResult(Result):
         -------
         str
         """
-        rows = self._rows(digits, escape_latex, minus="$-$")
+        rows = self._turned(self._rows(digits, escape_latex, minus="$-$"))
         header, *body = (" & ".join(row) + r" \\" for row in rows)
         lines = [rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}", r"\toprule"]
         lines += [header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
@@ -122,7 +130,7 @@ class SummaryResult(Result):
         -------
         str
         """
-        rows = self._rows(digits, escape_markdown)
+        rows = self._turned(self._rows(digits, escape_markdown))
         widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
@@ -134,21 +142,38 @@ class SummaryResult(Result):
         legend = f"{level} intervals for {self.about}; {self.description}."
         return " ".join([legend, *self._conditions])
 
+    def _turned(self, rows: list[list[str]]) -> list[list[str]]:
+        """The table with a line for each metric, if there are too many for columns."""
+        if len(self.metrics) <= max(_MOST_COLUMNS, len(self.models)):
+            return rows
+        (_, *names), *lines = zip(*rows, strict=True)
+        return [["metric", *names], *map(list, lines)]
+
     def _rows(
-        self, digits: int | None, escape: Callable[[str], str] = str, minus: str = "-"
+        self,
+        digits: int | None,
+        escape: Callable[[str], str] = str,
+        minus: str = "-",
+        with_baseline: bool = False,
     ) -> list[list[str]]:
         if digits is not None:
             check_count("digits", digits, minimum=0, maximum=_MAX_DIGITS)
-        columns = [["model", *map(escape, self.models)]]
+        columns = [
+            ["model", *map(escape, self.models), *["(baseline)"] * with_baseline]
+        ]
         for index, metric in enumerate(self.metrics):
             values = np.column_stack(
                 [self.estimates[:, index], self.confidence_intervals[:, index]]
             )
             shown = _suitable_digits(values) if digits is None else digits
+            if with_baseline:
+                values = np.vstack([values, [self.baseline[index], np.nan, np.nan]])
             cells = (_cell(row, shown).replace("-", minus) for row in values)
             columns.append([escape(metric), *cells])
         if np.isfinite(self.fit_times).any():
-            columns.append(["fit time", *map(_duration, self.fit_times)])
+            columns.append(
+                ["fit time", *map(_duration, self.fit_times), *[""] * with_baseline]
+            )
         return [list(row) for row in zip(*columns, strict=True)]
 
     def _title(self) -> str:
@@ -159,8 +184,11 @@ class SummaryResult(Result):
         return [("method", self.description), ("about", self.about), *self._context]
 
     def _table(self) -> list[list[str]]:
+        lines = self._rows(None, with_baseline=bool(np.isfinite(self.baseline).any()))
+        if (turned := self._turned(lines)) is not lines:
+            return turned
         # Each interval goes under its estimate, so that five metrics fit a terminal.
-        table, (header, *rows) = [], self._rows(None)
+        table, (header, *rows) = [], lines
         for name, *cells in rows:
             parts = [cell.partition(" [") for cell in cells]
             table.append([name, *(estimate for estimate, _, _ in parts)])
@@ -181,11 +209,15 @@ class SummaryResult(Result):
 
 
 def format_cells(
-    estimates: np.ndarray, intervals: np.ndarray, undefined: str, sign: str = ""
+    estimates: np.ndarray,
+    intervals: np.ndarray,
+    undefined: str,
+    sign: str = "",
+    most_digits: int = 3,
 ) -> list[str]:
     """A table's column of estimates with their intervals, all to the same decimals."""
     values = np.column_stack([estimates, intervals])
-    digits = _suitable_digits(values)
+    digits = _suitable_digits(values, most_digits)
     return [
         undefined if math.isnan(row[0]) else sign * int(row[0] > 0) + _cell(row, digits)
         for row in values
@@ -205,12 +237,12 @@ def _duration(seconds: float) -> str:
     return f"{1000 * seconds:.3g} ms" if seconds < 0.9995 else f"{seconds:,.1f} s"
 
 
-def _suitable_digits(values: np.ndarray) -> int:
+def _suitable_digits(values: np.ndarray, usual: int = 3) -> int:
     """Three or four figures; more where the intervals would round away."""
     widths = values[:, 2] - values[:, 1]
     size = np.abs(values[:, 0][np.isfinite(values[:, 0])]).max(initial=0) or 1
     power = math.floor(math.log10(size))
-    digits = max(min(3 - power, 3), 1 - power, 0)
+    digits = max(min(3 - power, usual), 1 - power, 0)
     if (widths > 0).any() and math.isfinite(narrowest := widths[widths > 0].min()):
         digits = max(digits, min(-math.floor(math.log10(narrowest)), digits + 3))
     return digits

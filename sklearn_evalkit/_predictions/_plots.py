@@ -61,7 +61,7 @@ def plot_precision_recall(
 
 
 def plot_confusion_matrix(record: Plottable, ax: Any, normalize: str | None) -> Any:
-    counts, classes = _confusion_counts(record), _classes(record, "This plot")
+    counts, classes = confusion_counts(record), _classes(record, "This plot")
     width, height = panel_size(classes)
     own_figure, ax = ax is None, get_axes(ax, figsize=(width + 1.5, height + 0.6))
     display = draw_confusion(ax, counts, classes, normalize, colorbar=True)
@@ -76,7 +76,7 @@ def plot_confusion_matrices(
 ) -> ConfusionMatricesDisplay:
     return ConfusionMatricesDisplay(
         models=[record.name for record in records],
-        counts=[_confusion_counts(record) for record in records],
+        counts=[confusion_counts(record) for record in records],
         classes=_classes(records[0], "This plot"),
         normalize=normalize,
         caption=". ".join(filter(None, [_what_is_counted(records), remark])),
@@ -216,7 +216,7 @@ def _curves(
     }
 
 
-def _confusion_counts(record: Plottable) -> np.ndarray:
+def confusion_counts(record: Plottable) -> np.ndarray:
     """Each tested row counts once, shared equally among its predictions."""
     method, held_out = (
         _method(record, "This plot", "predict"),
