@@ -185,8 +185,9 @@ def find_references(columns: list[Column], reference: Any) -> list[int | None]:
     """The position of each column's reference subgroup, or None where it has none."""
     if reference is None:
         return [None] * len(columns)
-    if columns[0].name is None or (len(columns) == 1 and reference in columns[0].values):
-        wanted = {columns[0].name: reference}
+    first, *others = columns
+    if first.name is None or not (others or isinstance(reference, tuple | Mapping)):
+        wanted = {first.name: reference}
     elif isinstance(reference, Mapping):
         wanted = dict(reference)
     elif isinstance(reference, tuple) and len(reference) == 2:
@@ -194,7 +195,7 @@ def find_references(columns: list[Column], reference: Any) -> list[int | None]:
     else:
         raise ValueError(
             f"With a frame, reference names its column, as in reference="
-            f"{columns[0].levels[0]!r} or a dict of such pairs. Got {reference!r}."
+            f"{first.levels[0]!r} or a dict of such pairs. Got {reference!r}."
         )
     named = {column.name: column.values for column in columns}
     for name, value in wanted.items():

@@ -11,8 +11,9 @@ from .._notes import subgroups as say
 from .._predictions import Metric, require_poolable
 from .._predictions._holder import Predictions
 from .._uncertainty import Estimate, independent_units, with_estimand
-from .._utils._validation import check_fraction, check_size
+from .._utils._validation import check_fraction
 from ..stats import adjust_pvalues
+from ..stats._samples import check_size
 from ._centres import pool
 from ._gaps import gap_between, gap_pvalue
 from ._score_of_rows import Scored, score_rows

@@ -55,7 +55,7 @@ class SubgroupResult(MetricResult):
     gap_intervals : ndarray of shape (n_levels, 2)
         Their intervals, each at `confidence_level` on its own. NaN for a reference.
     gap_pvalues : ndarray of shape (n_levels,)
-        The p-value of each gap being 0, adjusted for all the gaps here by Holm's method.
+        The p-value against a gap of 0, with Holm's adjustment for all the gaps here.
     reference : object or None
         The subgroup from which gaps are measured, as it was given.
     margin : float or None
