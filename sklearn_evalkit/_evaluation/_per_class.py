@@ -12,9 +12,10 @@ from .._uncertainty._pooling import pools_rows
 from .._utils._result import Result, format_level
 from .._utils._validation import check_fraction
 from ..metrics._declaration import scores_of
+from ..plot._layout import shortened
 from ..plot._summary import SummaryDisplay
 from ._score_of_rows import score_rows
-from ._summary_result import format_cells, shortened
+from ._summary_result import format_cells
 
 _DEFAULT_METRICS = ["precision", "recall", "f1"]
 _MOST_LINES, _N_CONFUSIONS_SHOWN, _LONGEST_NAME = 120, 5, 24

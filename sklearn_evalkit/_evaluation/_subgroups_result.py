@@ -15,8 +15,9 @@ from .._utils._result import (
     format_number,
 )
 from ..plot import SubgroupDisplay
+from ..plot._layout import shortened
 from ..stats._interval_result import format_estimate
-from ._summary_result import format_cells, shortened
+from ._summary_result import format_cells
 
 # Fewer subgroups say too little about a population of centres to print its mean.
 FEWEST_CENTRES = 5
@@ -237,7 +238,7 @@ class SubgroupResult(MetricResult):
             "p": [_format_pvalue(pvalue) for pvalue in self.gap_pvalues],
         }
         if self.equivalent is not None:
-            columns["within"] = ["yes" if own else "?" for own in self.equivalent]
+            columns["within"] = ["yes" if own else "not shown" for own in self.equivalent]
         return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
     def _columns(self) -> dict[str, Any]:

@@ -224,13 +224,6 @@ def format_cells(
     ]
 
 
-def shortened(name: str, width: int) -> str:
-    """A long name without its middle, since names often differ only at one end."""
-    if len(name) <= width:
-        return name
-    return f"{name[: width // 2 - 1]}...{name[2 - width // 2 :]}"
-
-
 def _duration(seconds: float) -> str:
     if math.isnan(seconds):
         return "n/a"

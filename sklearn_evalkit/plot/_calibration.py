@@ -8,10 +8,14 @@ from numpy.typing import ArrayLike
 from ._base import get_axes, ink_color, legend_entry, series_color
 
 _HISTOGRAM_HEIGHT = 0.07
+_MOST_CURVES, _N_NAMED = 7, 4
 
 
 class CalibrationCurveDisplay:
     """A smooth calibration curve with its band, the diagonal, and the predictions.
+
+    Of more than 7 curves, the 4 farthest from the diagonal are named, and the others
+    are drawn in grey without their bands.
 
     Parameters
     ----------
@@ -97,8 +101,8 @@ class CalibrationCurveDisplay:
         if self.risks:
             low, high = 0, min(1.05 * high, 1)
         ax.plot([low, high], [low, high], ":", color=ink_color(), lw=1, label="Ideal")
-        for index, label in enumerate(self.labels):
-            x, color = self.predicted[index], series_color(index)
+        for place, index in enumerate(self._draw_unnamed(ax)):
+            x, color = self.predicted[index], series_color(place)
             ax.fill_between(x, *self.band[index].T, color=color, alpha=0.2, lw=0)
             # A constant prediction has a point, not a line.
             marker = "o" if np.ptp(x) == 0 else None
@@ -107,7 +111,7 @@ class CalibrationCurveDisplay:
                 self.observed[index],
                 color=color,
                 marker=marker,
-                label=legend_entry(label),
+                label=legend_entry(self.labels[index]),
             )
         span = high - low or 1.0
         bottom = self._draw_histogram(ax, low, _HISTOGRAM_HEIGHT * span)
@@ -120,9 +124,20 @@ class CalibrationCurveDisplay:
         )
         if self.risks:
             ax.set_yticks([tick for tick in ax.get_yticks() if -1e-9 < tick <= high])
-        ax.legend(loc="upper left")
+        ax.legend(loc="upper left" if len(self.labels) <= _MOST_CURVES else "best")
         self.ax_, self.figure_ = ax, ax.figure
         return self
+
+    def _draw_unnamed(self, ax: Any) -> list[int]:
+        """Draw the curves that are too many to name, and return the others."""
+        if len(self.labels) <= _MOST_CURVES:
+            return list(range(len(self.labels)))
+        distances = np.abs(self.observed - self.predicted).mean(axis=1)
+        named, rest = np.split(np.argsort(-distances, kind="stable"), [_N_NAMED])
+        style = {"color": series_color(6), "lw": 0.6, "alpha": 0.5}
+        lines = ax.plot(self.predicted[rest].T, self.observed[rest].T, **style)
+        lines[0].set_label(f"{len(rest)} others, nearer to the ideal")
+        return named.tolist()
 
     def _draw_histogram(self, ax: Any, top: float, height: float) -> float:
         """Draw the counts under `top`, and return how far down they reach."""

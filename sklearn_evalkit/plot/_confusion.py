@@ -1,5 +1,6 @@
 """Confusion matrices whose counts add up to the rows."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -7,12 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import ConfusionMatrixDisplay
 
+from .._utils._optional import import_optional
 from .._utils._validation import check_option
-from ._layout import get_panels, wrapped
+from ._base import literal
+from ._layout import get_panels, inches, shortened, wrapped
 
 _AXIS_OF = {"true": 1, "pred": 0, "all": None}
 _MAX_CLASSES_WITH_TEXT = 20
 _NAME_WIDTH = 20
+# Points: the smallest type that can be read, and the type of a matrix with numbers.
+_SMALLEST_TYPE, _USUAL_TYPE = 6, 10
 
 
 class ConfusionMatricesDisplay:
@@ -120,17 +125,40 @@ def draw_confusion(
         totals = counts.sum(axis=_AXIS_OF[normalize], keepdims=True)
         shown = counts / np.where(totals > 0, totals, 1)
     labels = [wrapped(label, _NAME_WIDTH) for label in classes]
+    if len(classes) > _MAX_CLASSES_WITH_TEXT:
+        return _draw_large(ax, shown, classes)
     display = ConfusionMatrixDisplay(shown, display_labels=labels).plot(
         ax=ax,
         cmap="Blues",
         colorbar=colorbar,
-        include_values=len(labels) <= _MAX_CLASSES_WITH_TEXT,
         values_format=".2f" if normalize else ",.0f",
         xticks_rotation=90 if len(labels) * max(map(len, labels)) > 24 else 0,
     )
-    if not (normalize or is_whole or display.text_ is None):
+    if not (normalize or is_whole):
         for text, value in zip(display.text_.flat, _tenths(counts).flat, strict=True):
             text.set_text(f"{value:,.1f}")
+    return display
+
+
+def _draw_large(
+    ax: Any, shown: np.ndarray, classes: Sequence[Any]
+) -> ConfusionMatrixDisplay:
+    """Colours alone, on a scale on which the diagonal does not hide the errors."""
+    colors = import_optional("matplotlib.colors", "Plotting")
+    labels = [literal(shortened(str(label), _NAME_WIDTH)) for label in classes]
+    display = ConfusionMatrixDisplay(shown, display_labels=labels).plot(
+        ax=ax,
+        cmap="Blues",
+        colorbar=False,
+        include_values=False,
+        im_kw={"norm": colors.PowerNorm(0.4, vmin=0)},
+    )
+    ax.figure.colorbar(display.im_, ax=ax, fraction=0.03, pad=0.01, aspect=40)
+    room = 0.9 * 72 * min(inches(ax)) / len(labels)
+    step, size = math.ceil(_SMALLEST_TYPE / room), min(room, _USUAL_TYPE)
+    ticks, size = range(0, len(labels), step), max(size, _SMALLEST_TYPE)
+    ax.set_xticks(ticks, labels[::step], size=size, rotation=90)
+    ax.set_yticks(ticks, labels[::step], size=size)
     return display
 
 

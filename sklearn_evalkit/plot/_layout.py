@@ -21,6 +21,13 @@ def wrapped(text: object, width: int) -> str:
     return literal("\n".join(lines))
 
 
+def shortened(name: str, width: int) -> str:
+    """A long name without its middle, since names often differ only at one end."""
+    if len(name) <= width:
+        return name
+    return f"{name[: width // 2 - 1]}...{name[2 - width // 2 :]}"
+
+
 def wrap_names(models: Sequence[str]) -> list[str]:
     """Names as literal text, the long ones on several lines."""
     wrapper = textwrap.TextWrapper(_NAME_WIDTH, break_long_words=False)

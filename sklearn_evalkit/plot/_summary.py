@@ -31,7 +31,7 @@ class SummaryDisplay:
     confidence_intervals : array-like of shape (n_models, n_metrics, 2)
         Their intervals; NaN where there is none.
     baseline : array-like of shape (n_metrics,), default=None
-        The scores of a model that ignores the features, drawn as dashed lines.
+        The scores of a model that ignores the features, to mark in each panel.
     caption : str, default=""
         What the intervals are.
 
@@ -107,8 +107,7 @@ class SummaryDisplay:
                 color = series_color(line if n_lines <= _MOST_COLORS else 0)
                 draw_interval(panel, line, centres[line], ends[line], span, color=color)
             if not is_turned and np.isfinite(self.baseline[index]):
-                panel.axvline(self.baseline[index], color=ink_color(), lw=1, ls="--")
-                panel.set_title(f"baseline {self.baseline[index]:.3g}", size="small")
+                _mark_baseline(panel, self.baseline[index])
             panel.set(xlabel=wrapped(titles[index], 24), ylim=(n_lines - 0.5, -0.5))
             panel.locator_params(axis="x", nbins=4)
             panel.tick_params(labelleft=index == 0)
@@ -121,3 +120,11 @@ class SummaryDisplay:
             width = int(12 * self.figure_.get_figwidth())
             self.figure_.supxlabel(wrapped(self.caption, width), size="small")
         return self
+
+
+def _mark_baseline(ax: Any, value: float) -> None:
+    """A far baseline is only named, since its line would squash the intervals."""
+    low, high = ax.get_xlim()
+    if low - (high - low) <= value <= high + (high - low):
+        ax.axvline(value, color=ink_color(), lw=1, ls="--")
+    ax.set_title(f"baseline {value:.3g}", size="small")
