@@ -6,25 +6,42 @@ from dataclasses import replace
 import numpy as np
 
 from .._uncertainty import Estimate, subtract
+from ..stats._test_result import symmetric_pvalue
 from ..stats._time_series import block_starts
 from ._score_of_rows import Scored
 
 
-def gap_between(own: Scored, other: Scored, units: np.ndarray | None) -> Estimate:
-    """`units` has each row's group or time, if the two sides may share those."""
-    correlation = 0.0
-    if units is not None and own.found.method and other.found.method:
-        correlation = _correlation(own, other, units)
-    gap = replace(subtract(own.found, other.found, correlation), notes=())
-    if other.stands_for is None:
-        return gap
-    if math.isnan(other.stands_for):
+def gap_between(
+    own: Scored, other: Scored, value: float, units: np.ndarray | None
+) -> Estimate:
+    """`own` less `value`, which is the score of `other` or of nearly the same rows.
+
+    `units` has each row's group or time, if the two sides may share those.
+    """
+    if math.isnan(value):
         return Estimate()
-    return replace(gap, estimate=own.found.estimate - other.stands_for)
+    correlation = 0.0
+    if own.found.method and other.found.method:
+        correlation = 0.0 if units is None else _correlation(own, other, units)
+        correlation = _with_shared_runs(correlation, own, other)
+    gap = subtract(own.found, other.found, correlation)
+    return replace(gap, estimate=own.found.estimate - value, notes=())
 
 
 def gap_pvalue(gap: Estimate, own: Scored, other: Scored) -> float:
-    return gap.pvalue()
+    """The larger of the interval's own p-value and that of a t with pooled variance.
+
+    A scan tests far out in the tails. There a small subgroup that missed the rare large
+    losses by chance would seem both better than the others and precisely known.
+    """
+    pvalue = gap.pvalue()
+    variances = np.array([own.found.standard_error, other.found.standard_error]) ** 2
+    if math.isnan(pvalue) or not (variances.sum() > 0 and gap.standard_error > 0):
+        return pvalue
+    sizes = np.array([own.n_trials, other.n_trials])
+    pooled = sizes**2 @ variances / sizes.prod()
+    error = gap.standard_error * math.sqrt(pooled / variances.sum())
+    return max(pvalue, symmetric_pvalue(gap.estimate / error, gap.df, "two-sided"))
 
 
 def _correlation(own: Scored, other: Scored, units: np.ndarray) -> float:
@@ -46,3 +63,20 @@ def _correlation(own: Scored, other: Scored, units: np.ndarray) -> float:
     if not first or not second:
         return 0.0
     return float(np.clip(shared / math.sqrt(first) / math.sqrt(second), -1, 1))
+
+
+def _with_shared_runs(correlation: float, own: Scored, other: Scored) -> float:
+    """The correlation, allowing for runs that are good or bad on both sides."""
+    first, second = own.found.runs, other.found.runs
+    if first is None or second is None or not first.total * second.total:
+        return correlation
+    of_runs = sum(
+        np.cov([run.value for run in a.runs], [run.value for run in b.runs])[0, 1]
+        / len(a.runs)
+        for a, b in zip(own.sides, other.sides, strict=True)
+        if len(a.runs) > 1
+    )
+    most = math.sqrt(first.of_runs * second.of_runs)
+    shared = correlation * math.sqrt(first.of_items * second.of_items)
+    shared += min(max(of_runs, -most), most)
+    return shared / math.sqrt(first.total * second.total)

@@ -138,17 +138,26 @@ def per_class(
     runs: Predictions, scoring: Any, model: str | None, confidence_level: float
 ) -> PerClassResult:
     level = check_fraction("confidence_level", confidence_level)
+    runs.require_predictions("per_class")
     name, classes, plan = runs.pick(model), _classes(runs), runs.plan
     record = runs.records[name]
     record.require_a_success()
     scoring = _DEFAULT_METRICS if scoring is None else scoring
     tested = np.bincount(record.each_run()[0].held_out().rows, minlength=plan.n_samples)
+    # Every class is scored alike, and the commonest is surely among the rows.
+    counts = (
+        runs.data.y.sum(axis=0)
+        if runs.data.codes is None
+        else np.bincount(runs.data.codes)
+    )
+    metrics = _against_the_rest(runs, name, int(counts.argmax())).bind(name, scoring)
+    for metric in metrics:
+        require_poolable(plan, metric)
     lines, support, notes = [], [], {}
     for code, label in enumerate(classes):
         own = _against_the_rest(runs, name, code)
-        metrics, found = own.bind(name, scoring), []
-        for metric in metrics:
-            require_poolable(plan, metric)
+        found = []
+        for metric in (replace(metric, data=own.data) for metric in metrics):
             # A fold may hold few rows of a class, so the folds are scored together.
             pooled = (len(plan) > 1 and pools_rows(plan, metric)) or None
             found.append(
@@ -232,7 +241,7 @@ def _confusions(
     record = runs.records[model]
     if runs.data.classes is None or "predict" not in record.responses:
         return ()
-    counts = np.mean([plots.confusion_counts(run) for run in record.each_run()], axis=0)
+    counts = plots.confusion_counts(record)
     np.fill_diagonal(counts, 0)
     true, predicted = np.nonzero(counts)
     found = counts[true, predicted].round(9)

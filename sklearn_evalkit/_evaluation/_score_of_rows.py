@@ -1,6 +1,7 @@
 """The score of a subgroup or of a class, which may be too small to have one."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,16 +17,14 @@ from .._utils._warnings import capture_warnings
 class Scored:
     """One model's score on some rows, or one less another's; NaN if it is undefined.
 
-    `rows` are their positions in the evaluation. `stands_for` is the score of nearly
-    the same rows, whose uncertainty is taken to be this one's.
+    `rows` are their positions in the evaluation.
     """
 
     found: Estimate
     sides: tuple[HeldOutScore, ...] = ()
     rows: np.ndarray | None = None
-    stands_for: float | None = None
 
-    @property
+    @cached_property
     def contributions(self) -> Contributions | None:
         with capture_warnings():
             first, *others = (side.contributions for side in self.sides)
@@ -38,7 +37,7 @@ class Scored:
             return first.distance_from(target) - second.distance_from(target)
         return first - second
 
-    @property
+    @cached_property
     def n_trials(self) -> float:
         """The effective number of rows that a rate counts, or that an AUC rests on."""
         metric, sizes = self.sides[0].metric, []
@@ -52,7 +51,7 @@ class Scored:
                 parts = [metric.trials(tested)]
             elif metric.needs_every_class:
                 truth = metric.data.targets[tested.rows]
-                parts = [truth == code for code in np.unique(truth)]
+                parts = [truth == code for code in np.unique(truth[weights > 0])]
             else:
                 parts = [weights > 0]
             counted = [shares * part for part in parts]
@@ -73,7 +72,7 @@ def score_rows(
         sides = []
         for record, metric in models:
             if reason := _why_undefined(record, metric):
-                return _undefined(metric, reason)
+                return undefined(metric, reason)
             if metric.is_proportion:  # a sensitivity needs no row of the other class
                 metric = replace(metric, needs_every_class=_has_every_class(metric))
             side = HeldOutScore.of(record, metric, pooled, seed=seed)
@@ -81,18 +80,18 @@ def score_rows(
             if lacking.any() and pools_rows(record.plan, metric):
                 side = HeldOutScore.of(record, metric, True, seed=seed)
             if not side.pooled and lacking.all():
-                return _undefined(metric, "every test set has too few of these rows")
+                return undefined(metric, "every test set has too few of these rows")
             try:
                 _ = side.value
             except ValueError:
                 where = metric.formula and metric.formula.undefined_where
-                return _undefined(metric, where or "its value is NaN or infinite")
+                return undefined(metric, where or "its value is NaN or infinite")
             sides.append(side)
         if len(sides) == 1:
             found = sides[0].infer(seed) if with_interval else Estimate()
             return Scored(replace(found, estimate=sides[0].value), (sides[0],))
         if (sides[0].failed | sides[1].failed).all():
-            return _undefined(metric, "no row was tested by both models")
+            return undefined(metric, "no row was tested by both models")
         pair = Pair(sides[0], sides[1], by_default=True)
         if with_interval:
             return Scored(pair.inference, tuple(sides))
@@ -100,13 +99,13 @@ def score_rows(
         return Scored(Estimate(estimate=float(first - second)), tuple(sides))
 
 
-def _undefined(metric: Metric, reason: str) -> Scored:
+def undefined(metric: Metric, reason: str) -> Scored:
     return Scored(Estimate(notes=(say.undefined_here(metric.name, reason),)))
 
 
 def _has_every_class(metric: Metric) -> bool:
     classes = metric.data.classes
-    return (
+    return bool(
         metric.needs_every_class
         and classes is not None
         and np.bincount(metric.data.targets, minlength=len(classes)).all()

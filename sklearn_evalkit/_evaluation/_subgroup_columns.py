@@ -36,7 +36,10 @@ def read_columns(runs: Predictions, subgroups: Any) -> list[Column]:
             "subgroups takes each row's label, as in by(X['site']), or a frame, as in "
             f"by(X[['site', 'age']]). Got {subgroups!r:.60}."
         )
-    if isinstance(subgroups, Mapping):
+    # With named items, a dict may also give each item's subgroup.
+    if isinstance(subgroups, Mapping) and (
+        runs.data.items is None or any(map(_is_column, subgroups.values()))
+    ):
         named = list(subgroups.items())
     elif is_frame(subgroups):
         names = column_names(subgroups)
@@ -51,8 +54,13 @@ def read_columns(runs: Predictions, subgroups: Any) -> list[Column]:
     return [_read_column(runs, name, values) for name, values in named]
 
 
+def _is_column(values: Any) -> bool:
+    return hasattr(values, "__len__") and not isinstance(values, str)
+
+
 def _read_column(runs: Predictions, name: Any, given: Any) -> Column:
     what = "subgroups" if name is None else f"The column {name!r} of subgroups"
+    given = runs.data.aligned("subgroups", given)
     rows = rows_to_read(runs, "subgroups", given)
     if isinstance(given, list | tuple | np.ma.MaskedArray):
         # NumPy would turn a NaN among text into text, and drop a mask.

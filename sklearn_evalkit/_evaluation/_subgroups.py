@@ -16,7 +16,7 @@ from ..stats import adjust_pvalues
 from ..stats._samples import check_size
 from ._centres import pool
 from ._gaps import gap_between, gap_pvalue
-from ._score_of_rows import Scored, score_rows
+from ._score_of_rows import Scored, score_rows, undefined
 from ._subgroup_columns import Column, find_references, read_columns
 from ._subgroups_result import FEWEST_CENTRES, SubgroupResult
 from ._subset import on_rows
@@ -53,15 +53,19 @@ class _Question:
         runs = self.runs
         if kept is not None:
             if not (kept & self.is_tested).any():
-                note = say.undefined_here(self.metric.name, "no row was tested")
-                return Scored(Estimate(notes=(note,)))
+                return undefined(self.metric, "no row was tested")
             features = self.metric.requires_estimator
             runs = on_rows(runs, kept, keep_groups=keep_groups, keep_features=features)
         estimand = self.estimand if keep_groups else "auto"
-        models = [
-            (record, with_estimand(runs.metric(name, self.scoring), estimand))
-            for name, record in runs.records.items()
-        ]
+        try:
+            models = [
+                (record, with_estimand(runs.metric(name, self.scoring), estimand))
+                for name, record in runs.records.items()
+            ]
+        except ValueError:  # all the rows could be scored, so these lack something
+            is_one_class = runs.data.codes is not None and not np.ptp(runs.data.codes)
+            reason = "there is one class only" if is_one_class else "the scorer fails"
+            return undefined(self.metric, reason)
         scored = score_rows(models, runs.seed, with_interval=with_interval)
         return scored if kept is None else replace(scored, rows=np.flatnonzero(kept))
 
@@ -97,9 +101,9 @@ class _Division:
             elif code == self.reference:
                 found.append((Estimate(estimate=0.0), np.nan))
             else:
-                other = self._other(code)
+                other, value = self._other(code)
                 units = self.units.of_row if self.n_shared else None
-                gap = gap_between(own, other, units)
+                gap = gap_between(own, other, value, units)
                 found.append((gap, gap_pvalue(gap, own, other)))
         return found
 
@@ -112,18 +116,22 @@ class _Division:
     def _score(self, kept: np.ndarray, with_interval: bool = True) -> Scored:
         return self.asked.score(kept, not self.are_groups, with_interval)
 
-    def _other(self, code: int) -> Scored:
+    def _other(self, code: int) -> tuple[Scored, float]:
+        """What gives the uncertainty of the other side of a gap, and its score."""
+        other = None
         if self.reference is not None:
-            return self.scores[self.reference]
-        if self.pair:
-            return self.scores[sum(self.pair) - code]
-        if len(self.sizes) <= _MANY or _MANY * self.sizes[code] >= self.sizes.sum():
-            return self._score(self.column.codes != code)
+            other = self.scores[self.reference]
+        elif self.pair:
+            other = self.scores[sum(self.pair) - code]
+        elif len(self.sizes) <= _MANY or _MANY * self.sizes[code] >= self.sizes.sum():
+            other = self._score(self.column.codes != code)
+        if other is not None:
+            return other, other.found.estimate
         if self._means_without is not None:
             value = float(self._means_without[code])
         else:
             value = self._score(self.column.codes != code, False).found.estimate
-        return replace(self._whole, stands_for=value)
+        return self._whole, value
 
     @cached_property
     def _whole(self) -> Scored:
@@ -197,11 +205,12 @@ def by(
     first, order = divisions[0], np.arange(len(levels))
     if first.are_groups:  # the question is about each centre, however few there are
         notes[: len(overall.notes)] = map(_as_info, overall.notes)
-    pooling: dict[str, Any] = {}
+    pooling: dict[str, Any] = {"scale": metric.scale}
     if first.column.name is not None:
         order = _worst_first(table, metric, against, reference)
+        table = {k: None if v is None else v[order] for k, v in table.items()}
     elif not first.n_shared:
-        pooling = pool(scores, metric, level)
+        pooling |= pool(scores, metric, level)
         table["in_pool"] = pooling.pop("in_pool")
         for own, one, is_pooled in zip(
             own_notes, scores, table["in_pool"], strict=True
@@ -217,12 +226,12 @@ def by(
         model=runs.models[0],
         against=against,
         levels=tuple(levels[index] for index in order),
-        **{k: None if v is None else v[order] for k, v in table.items()},
+        **table,
         overall=overall.estimate,
         overall_interval=overall.interval(level),
         reference=reference,
         margin=margin,
-        **{"scale": metric.scale} | pooling,
+        **pooling,
         confidence_level=level,
         description=_describe(runs, metric, first.are_groups),
         about=runs.about,

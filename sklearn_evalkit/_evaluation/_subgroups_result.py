@@ -238,7 +238,9 @@ class SubgroupResult(MetricResult):
             "p": [_format_pvalue(pvalue) for pvalue in self.gap_pvalues],
         }
         if self.equivalent is not None:
-            columns["within"] = ["yes" if own else "not shown" for own in self.equivalent]
+            columns["within"] = [
+                "yes" if own else "not shown" for own in self.equivalent
+            ]
         return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
     def _columns(self) -> dict[str, Any]:

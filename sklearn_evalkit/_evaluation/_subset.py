@@ -1,6 +1,6 @@
 """The same fits, on some of the rows only."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -121,7 +121,7 @@ def testing_only(runs: Predictions, kept: np.ndarray, note: Note) -> Predictions
 def _each_run(
     cut: Callable[[PredictionRecord], PredictionRecord], record: PredictionRecord
 ) -> PredictionRecord:
-    return cut(record)
+    return record.with_runs([cut(run) for run in record.each_run()])
 
 
 def _taking(record: PredictionRecord, entries: Any, **changes: Any) -> PredictionRecord:
@@ -186,14 +186,19 @@ def _rows_of(
         group_codes=_ranks(data.group_codes, rows),
         sample_weight=cut(data.sample_weight),
         strata=None,
+        items=cut(data.items),
         index=None if isinstance(data.index, str) else cut(data.index),
     )
 
 
 def _read_rows(runs: Predictions, rows: Any) -> np.ndarray:
     """A mask, from a mask or from positions."""
+    if isinstance(rows, Mapping) or np.asarray(rows).dtype.kind in "bO":
+        rows = runs.data.aligned("rows", rows)
     given, n_rows = np.asarray(rows), runs.data.n_samples
-    if given.dtype == object and all(isinstance(v, bool) for v in given.flat):
+    if given.dtype == object and all(
+        isinstance(v, bool | np.bool_) for v in given.flat
+    ):
         given = given.astype(bool)  # pandas' nullable booleans
     if given.ndim != 1 or (given.size and given.dtype.kind not in "biu"):
         raise TypeError(

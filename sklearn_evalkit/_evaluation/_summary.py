@@ -51,7 +51,7 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
     baseline = baseline_scores(runs, [bound[name] for name in names], estimand)
     context = [*_context(runs, columns.values()), *_constraint_facts(runs, cells)]
     if np.isfinite(baseline).any():
-        context.append(("baseline", describe_baseline(runs)))
+        context.insert(1, ("baseline", describe_baseline(runs)))
     failures = runs.failure_notes()
     first = next(iter(cells.values()))
     return SummaryResult(

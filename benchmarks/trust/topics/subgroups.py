@@ -3,7 +3,7 @@
 from functools import cache, partial
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit
 from sklearn import metrics as skm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
@@ -11,8 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import sklearn_evalkit as ek
 
-from ..cell import Cell, covers, rejects, tally
-from ..tables import distinct, span, table, where
+from ..cell import covers, rejects, tally
 
 SHARES = 0.6, 0.3, 0.1
 N_FRESH, N_FITS = 6000, 150
@@ -49,7 +48,9 @@ def draw(n_rows, rng, *, unequal, distance=None, share=0.5, visits=1, memory=0, 
     }
     shared = rng.normal(size=n_patients)
     for index in range(1, n_patients) if memory else ():
-        shared[index] = memory * shared[index - 1] + (1 - memory**2) ** 0.5 * shared[index]
+        shared[index] = (
+            memory * shared[index - 1] + (1 - memory**2) ** 0.5 * shared[index]
+        )
     noise = (shared[patient] + rng.normal(size=n_rows)) / 2**0.5
     X, scale = rng.normal(size=(n_rows, 3)), 1 + 0.3 * unequal * columns["kind"]
     if distance is None:

@@ -1,12 +1,14 @@
 """Random-effects pooling of one estimate from each centre (Debray et al. 2017).
 
 A prediction interval that takes the estimated tau² for the true one is far too narrow
-whenever that estimate is small by chance. Here tau is integrated out under a uniform
-prior instead (Higgins, Thompson and Spiegelhalter 2009).
+whenever that estimate is small by chance (Partlett and Riley 2017). Both models here
+allow for that.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,60 +46,54 @@ class Mixture(NamedTuple):
 class RandomEffects:
     """The mean of k true values and their variance `tau2`, with Cochran's Q test.
 
-    `standard_error` is Hartung and Knapp's (2001); rates have none. `i2` is a fraction
-    (Higgins and Thompson 2002). `of_mean` is the mean's distribution at each of `taus`.
+    `i2` is a fraction (Higgins and Thompson 2002). `interval` gives the confidence
+    interval of the mean at a level, and `prediction_interval` where a new centre's true
+    value lies, which is NaN below three centres.
     """
 
     k: int
     mean: float
-    standard_error: float | None
     tau2: float
     i2: float
     q: float
-    taus: NDArray
-    of_mean: Mixture
+    interval: Callable[[float], NDArray]
+    prediction_interval: Callable[[float], NDArray]
 
     @property
     def pvalue(self) -> float:
         return float(special.chdtrc(self.k - 1, self.q))
 
-    def interval(self, level: float) -> NDArray:
-        """The confidence interval of the mean."""
-        if self.standard_error is None:
-            low, high = self.of_mean.interval(level)
-            return np.array([min(low, self.mean), max(high, self.mean)])
-        quantile = special.stdtrit(self.k - 1, (1 + level) / 2)
-        return self.mean + quantile * self.standard_error * np.array([-1.0, 1.0])
-
-    def prediction_interval(self, level: float) -> NDArray:
-        """Where a new centre's true value lies; NaN below three centres."""
-        if self.k < 3:
-            return np.full(2, np.nan)
-        variances = self.of_mean.variances + self.taus**2
-        return self.of_mean._replace(variances=variances).interval(level)
-
 
 def pool_random_effects(estimates: NDArray, variances: NDArray) -> RandomEffects:
-    """Pool two or more estimates, with tau² by restricted maximum likelihood."""
-    k, tau2 = len(estimates), _restricted_tau2(estimates, variances)
-    weights = 1 / (variances + tau2)
-    mean = float(np.average(estimates, weights=weights))
-    scatter = np.average((estimates - mean) ** 2, weights=weights)
+    """Pool two or more estimates, with tau² by restricted maximum likelihood.
 
-    largest = 1000 * math.sqrt(np.ptp(estimates) ** 2 + np.median(variances))
-    taus = np.geomspace(math.sqrt(variances.min()) / 100, largest, 10 * _N_TAUS)
-    weights = 1 / (variances + taus[:, None] ** 2)
-    means = weights @ estimates / weights.sum(axis=1)
-    terms = np.log(weights) - weights * (estimates - means[:, None]) ** 2
+    The mean's standard error is Hartung and Knapp's (2001), and the prediction interval
+    is that of Higgins, Thompson and Spiegelhalter (2009). In it, tau² is taken to be at
+    least as large as could go unnoticed: twice its standard error if it were 0.
+    """
+    k, tau2 = len(estimates), _restricted_tau2(estimates, variances)
+    weights, precisions = 1 / (variances + tau2), 1 / variances
+    mean = float(np.average(estimates, weights=weights))
+    of_mean = np.average((estimates - mean) ** 2, weights=weights) / (k - 1)
+    shares = precisions / precisions.sum()
+    information = shares @ shares - 2 * np.sum(shares**3) + (shares @ shares) ** 2
+    unnoticed = 2 * math.sqrt(2 / max(information, 1e-30)) / precisions.sum()
+    of_new = tau2 + of_mean
+    if tau2 < unnoticed:
+        of_new = unnoticed + max(of_mean, 1 / np.sum(1 / (variances + unnoticed)))
+
+    def around(variance: float, df: int, level: float) -> NDArray:
+        quantile = special.stdtrit(df, (1 + level) / 2) if df > 0 else math.nan
+        return mean + quantile * math.sqrt(variance) * np.array([-1.0, 1.0])
+
     return RandomEffects(
         k=k,
         mean=mean,
-        standard_error=math.sqrt(scatter / (k - 1)),
         tau2=tau2,
-        i2=_share_between(tau2, 1 / variances),
-        q=cochran_q(estimates, 1 / variances),
-        taus=taus,
-        of_mean=_mixture(taus, terms.sum(axis=1) / 2, means, weights.sum(axis=1)),
+        i2=_share_between(tau2, precisions),
+        q=cochran_q(estimates, precisions),
+        interval=partial(around, of_mean, k - 1),
+        prediction_interval=partial(around, of_new, k - 2),
     )
 
 
@@ -106,7 +102,8 @@ def pool_rates(events: NDArray, trials: NDArray) -> RandomEffects:
 
     A centre without events counts like any other, but the overall rate must lie
     strictly between 0 and 1. The mean and tau² maximise the likelihood, and Q is
-    Pearson's statistic. Counts need not be whole.
+    Pearson's statistic. Counts need not be whole. For the intervals, tau is integrated
+    out under a uniform prior (Higgins, Thompson and Spiegelhalter 2009).
     """
     rate = events.sum() / trials.sum()
     precisions = trials * rate * (1 - rate)
@@ -122,15 +119,18 @@ def pool_rates(events: NDArray, trials: NDArray) -> RandomEffects:
         span = taus[best - 1], taus[min(best + 1, _N_TAUS - 1)]
         tau = optimize.minimize_scalar(lambda tau: -at(tau)[0], bounds=span).x
         mean = float(at(tau)[1])
+    of_mean = _mixture(taus, *profile)
+    of_new = of_mean._replace(variances=of_mean.variances + taus**2)
     return RandomEffects(
         k=len(trials),
         mean=mean,
-        standard_error=None,
         tau2=float(tau**2),
         i2=_share_between(tau**2, precisions),
         q=cochran_q(events / trials, trials / (rate * (1 - rate))),
-        taus=taus,
-        of_mean=_mixture(taus, *profile),
+        interval=lambda level: np.sort([*of_mean.interval(level), mean])[[0, -1]],
+        prediction_interval=lambda level: (
+            of_new.interval(level) if len(trials) > 2 else np.full(2, np.nan)
+        ),
     )
 
 
