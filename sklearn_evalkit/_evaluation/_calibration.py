@@ -28,6 +28,7 @@ from ._risks import (
     stored_values,
 )
 
+_MOST_CLASSES_IN_FULL = 10
 _N_POINTS, _N_BINS = 41, 50
 # Beyond these quantiles of the predictions the curve rests on too few rows to draw.
 _DRAWN = (0.005, 0.995)
@@ -169,7 +170,22 @@ class CalibrationResult(Result):
             "ci_high": ends[:, 1],
         }
 
+    def _table_of_classes(self) -> list[list[str]]:
+        """One line for each class, with the largest ICI first."""
+        level = f"ICI's {format_level(self.confidence_level)} CI"
+        values = np.array([getattr(self, name) for name in self.confidence_intervals])
+        return [["class", *self.confidence_intervals, level]] + [
+            [
+                str(self.classes[index]),
+                *(f"{value:.3g}" for value in values[:, index]),
+                format_ends(*self.confidence_intervals["ici"][index]),
+            ]
+            for index in np.argsort(-self.ici, kind="stable")
+        ]
+
     def _table(self) -> list[list[str]]:
+        if len(self.classes) > _MOST_CLASSES_IN_FULL:
+            return self._table_of_classes()
         columns = self._columns()
         level = f"{format_level(self.confidence_level)} CI"
         rows = [[*list(columns)[:-2], level, "ideal"]]

@@ -11,6 +11,7 @@ from .._notes import subgroups as say
 from .._predictions import Metric, require_poolable
 from .._predictions._holder import Predictions
 from .._uncertainty import Estimate, independent_units, with_estimand
+from .._utils._arrays import distinct
 from .._utils._validation import check_fraction
 from ..stats import adjust_pvalues
 from ..stats._samples import check_size
@@ -83,7 +84,7 @@ class _Division:
             pairs = (self.units.of_row.astype(np.int64) * n_levels + codes)[
                 asked.is_tested
             ]
-            self.spans = np.bincount(np.unique(pairs) // n_levels)
+            self.spans = np.bincount(distinct(pairs) // n_levels)
             self.n_shared = int(np.count_nonzero(self.spans > 1))
             # Within one centre, its rows are the independent units.
             is_one_each = self.spans.sum() == np.count_nonzero(self.sizes)

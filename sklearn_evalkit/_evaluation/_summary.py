@@ -16,6 +16,7 @@ from .._splits import named_times
 from .._utils._result import Result, format_count
 from .._utils._validation import check_fraction
 from .._utils._warnings import capture_warnings
+from ..stats._run_variance import format_shares
 from ._baseline import baseline_scores, describe_baseline
 from ._summary_result import SummaryResult
 from ._threshold import describe_threshold, threshold_facts
@@ -52,6 +53,7 @@ def summarise(runs: Predictions, scoring: Any, **options: Any) -> SummaryResult:
     context = [*_context(runs, columns.values()), *_constraint_facts(runs, cells)]
     if np.isfinite(baseline).any():
         context.insert(1, ("baseline", describe_baseline(runs)))
+    context += _variance_facts(runs, cells, names[0])
     failures = runs.failure_notes()
     first = next(iter(cells.values()))
     return SummaryResult(
@@ -116,6 +118,21 @@ def _context(
     if readings:
         facts.append(("read as", "; ".join(readings)))
     return facts + threshold_facts(runs)
+
+
+def _variance_facts(
+    runs: Predictions, cells: "_Cells", metric: str
+) -> list[tuple[str, str]]:
+    """For each model with several runs, where the first metric's variance lies."""
+    return [
+        (
+            "runs",
+            f"{model} has {runs.records[model].n_runs}; the variance of its {metric} "
+            f"is {format_shares(cell.variance_shares)}",
+        )
+        for (model, name), cell in cells.items()
+        if name == metric and cell.variance_shares
+    ]
 
 
 def _constraint_facts(runs: Predictions, cells: "_Cells") -> list[tuple[str, str]]:

@@ -76,8 +76,8 @@ def test_the_shops_of_a_panel_share_their_days_and_its_periods_do_not():
     runs, day, shop = _panel()
     with pytest.warns(ReliabilityWarning):
         shops, periods = (runs.by(v, "mae", model="flat") for v in (shop, day // 20))
-    assert "not independent: 40 of the 40 times" in " ".join(shops.notes)
-    assert "not independent" not in " ".join(periods.notes)
+    assert not shops.in_pool.any()
+    assert "subgroups_share_units" not in [note.code for note in periods.notes]
 
 
 def test_the_positive_class_can_be_named_after_the_fits():
