@@ -112,11 +112,11 @@ def assumes_stationarity() -> str:
 
 
 @warning
-def too_dependent(n_times: int, effective: float) -> str:
+def too_dependent(n_times: int, effective: int) -> str:
     return (
         "No interval and no test: the losses are strongly autocorrelated, so the "
         f"{n_times:,} time points tested give an effective sample size of about "
-        f"{max(int(effective), 1)}. Test on a longer period."
+        f"{effective}. Test on a longer period."
     )
 
 

@@ -45,7 +45,7 @@ def blocks(parts: Contributions) -> Estimate:
     if not _has_only_long_windows(totals, parts.plan):
         effective = effective_length(totals)
         if effective < _smallest_effective_size(len(totals), parts.plan):
-            reason = too_dependent(len(totals), effective)
+            reason = too_dependent(len(totals), max(int(effective), 1))
             return Estimate(estimate=parts.estimate, notes=(reason,), timeline=timeline)
         if len(totals) < _FEW_TIMES:
             notes.append(too_few_times(len(totals)))

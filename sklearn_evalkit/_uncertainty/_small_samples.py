@@ -149,10 +149,12 @@ def _measured_step(metric: Metric, tested: PredictionBatch, rows: np.ndarray) ->
         [np.ones(4), round(len(tested.rows) / len(rows)) * np.eye(4)]
     )
     columns = np.concatenate([np.zeros(len(tested.rows), dtype=int), [1, 2, 3, 4]])
-    with capture_warnings():
-        scores = score_counts(
-            replace(metric, needs_every_class=False), sample, counts, columns
-        )
+    metric = replace(metric, needs_every_class=False)
+    try:
+        with capture_warnings():
+            scores = score_counts(metric, sample, counts, columns)
+    except (ValueError, ArithmeticError):  # a user's function may refuse made-up rows
+        return 0.0
     steps = np.abs(scores[::2] - scores[1::2])
     return float(steps[np.isfinite(steps)].max(initial=0))
 

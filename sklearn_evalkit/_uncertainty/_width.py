@@ -37,7 +37,8 @@ def estimate_of_width(*scores: Any) -> Estimate | None:
         return None
     if plan.design.ordered:
         return Estimate(estimate=parts.estimate, notes=(width_is_refitted_over_time(),))
-    found = independent_units(plan, parts.data).estimate(parts)
+    # The training rows' effect is left to the jackknife over fits.
+    found = independent_units(plan, parts.data).estimate(replace(parts, training=None))
     if found.method is None:
         return found
     return replace(

@@ -103,7 +103,7 @@ def test_fragile_and_constant_pairs_are_named():
             method="corrected_t",
         )
     assert result.pvalues[1, 2] == 1
-    assert "conservative t: good over useless; good over fair." in result.notes[-1]
+    assert "conservative t: good over useless and good over fair." in result.notes[-1]
 
 
 def test_failures_cost_only_the_pairs_that_they_touch():

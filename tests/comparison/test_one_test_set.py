@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 from scipy.stats import binomtest, rankdata, ttest_1samp
 from sklearn import metrics
 
@@ -46,24 +47,22 @@ def macro_f(truth, labels, sample_weight=None):
         ("error", {"sample_weight": WEIGHTS}, "bootstrap"),
         ("roc_auc", {}, "delong"),
         ("roc_auc", {"groups": GROUPS}, "delong"),
-        (
-            "roc_auc",
-            {"groups": np.maximum(np.arange(300) // 50, np.arange(300) - 260)},
-            "bootstrap",
-        ),
         ("macro_f", {}, "bootstrap"),
     ],
 )
-def test_auto_is_the_soundest_named_test(scoring, columns, method):
-    found = compare(scoring, **columns)
-    assert found.method == method
-    assert found.to_dict() == compare(scoring, method, **columns).to_dict()
+def test_on_ample_data_the_default_is_near_the_named_test(scoring, columns, method):
+    found, named = compare(scoring, **columns), compare(scoring, method, **columns)
+    assert (found.method, named.method) == ("auto", method)
+    assert found.difference == pytest.approx(named.difference)
+    expected = np.array(named.confidence_interval)
+    assert_allclose(found.confidence_interval, expected, atol=0.15 * np.ptp(expected))
 
 
-def test_auto_gives_the_published_formulas():
-    assert compare("error").pvalue == stats.mcnemar_test(y, A >= 0.5, B >= 0.5).pvalue
+def test_the_named_tests_give_the_published_formulas():
+    expected = stats.mcnemar_test(y, A >= 0.5, B >= 0.5)
+    assert compare("error", "mcnemar").pvalue == expected.pvalue
     expected = stats.delong_test(y, A, B, groups=GROUPS)
-    assert compare("roc_auc", groups=GROUPS).pvalue == expected.pvalue
+    assert compare("roc_auc", "delong", groups=GROUPS).pvalue == expected.pvalue
 
 
 def test_two_groups_give_no_test():
@@ -80,7 +79,7 @@ def test_the_bootstrap_is_that_of_a_plain_loop(groups, weights):
         counts = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
         a, b = (macro_f(y, (r >= 0.5) * 1, counts[groups] * weights) for r in (A, B))
         gaps.append(a - b)
-    found = compare("macro_f", groups=groups, sample_weight=weights)
+    found = compare("macro_f", "bootstrap", groups=groups, sample_weight=weights)
     expected = np.quantile(gaps, [0.025, 0.975])
     assert found.confidence_interval == pytest.approx(expected, abs=0.25 * np.std(gaps))
 
@@ -99,7 +98,8 @@ def test_the_bootstrap_of_a_mean_is_close_to_students_t(n_rows):
     truth, a, b = np.random.default_rng(0).normal(size=(3, n_rows))
     runs = Evaluation.from_predictions(truth, {"a": a, "b": b}, random_state=0)
     t = ttest_1samp(np.abs(a - truth) - np.abs(b - truth), 0)
-    found, expected = runs.compare("a", "b", "mae"), t.confidence_interval()
+    found = runs.compare("a", "b", "mae", method="bootstrap")
+    expected = t.confidence_interval()
     assert found.confidence_interval == pytest.approx(
         expected, abs=0.05 * np.ptp(expected)
     )

@@ -57,7 +57,8 @@ def test_t_intervals():
 def test_nothing_is_known_of_the_ppv_if_no_row_is_predicted_positive():
     with pytest.warns(UndefinedMetricWarning):
         result = estimate(DummyClassifier(), y=ROWS < 10, scoring="ppv", cv=2)
-    assert tuple(result.confidence_interval) == approx((0, 1))
+    assert result.confidence_interval is None
+    assert "no row is predicted to be of the class" in "".join(result.notes)
 
 
 def test_nested_cv_and_wald_match_the_reference():
@@ -153,7 +154,7 @@ def test_no_error_at_all_still_has_an_interval(method):
     assert result.confidence_interval == approx(
         stats.wilson_interval(0, 40).confidence_interval
     )
-    assert "degenerate" in result.notes[0]
+    assert result.interval_method.endswith("widened to Wilson's")
 
 
 def test_a_named_interval_is_widened_only_when_it_has_no_width():
@@ -182,13 +183,18 @@ def test_a_named_interval_is_widened_only_when_it_has_no_width():
             {"method": "loo", "scoring": "ber", "y": np.where(ROWS, Y, 2)},
             "too few of a class",
         ),
-        ({"method": HoldoutMethod(test_size=1), "groups": ROWS // 10}, "single group"),
     ],
 )
 def test_a_missing_interval_is_explained(options, reason):
     result = estimate(**options)
     assert result.confidence_interval is None
     assert reason in result.notes[-1]
+
+
+def test_a_holdout_of_one_group_gets_no_interval():
+    with pytest.warns(ReliabilityWarning, match="rests on 1 group"):
+        result = estimate(method=HoldoutMethod(test_size=1), groups=ROWS // 10)
+    assert result.confidence_interval is None
 
 
 def test_methods_planned_together_share_their_fits():

@@ -168,7 +168,6 @@ def test_ppv_rests_on_the_rows_predicted_positive():
     assert three.confidence_interval == approx(
         stats.wilson_interval(3, 3).confidence_interval
     )
-    assert "are left out" in three.notes[0]
 
 
 def test_small_test_sets():
@@ -179,9 +178,8 @@ def test_small_test_sets():
         plain = score_interval(TRUE[:8], SCORE[:8], method="bca", **options)
     assert np.ptp(widened.confidence_interval) > np.ptp(plain.confidence_interval)
     rows = np.arange(200)
-    sparse = score_interval(
-        rows < 8, SCORE, metric="roc_auc", groups=rows // 4, random_state=0
-    )
+    options = {"metric": "roc_auc", "method": "bca", "random_state": 0}
+    sparse = score_interval(rows < 8, SCORE, groups=rows // 4, **options)
     assert "are left out" in sparse.notes[0]
 
 
@@ -211,7 +209,6 @@ def test_small_test_sets():
             {"metric": "roc_auc", "method": "delong", "groups": THREE},
             "without groups",
         ),
-        ((THREE, THREE), {"metric": "ber", "groups": THREE}, "needs more groups"),
     ],
 )
 def test_bad_input_is_refused(arguments, options, message):

@@ -68,8 +68,14 @@ def test_the_last_point_is_the_cross_validated_score():
     )
     assert result.estimates[-1] == pytest.approx(expected["test_score"].mean())
     assert result.train_scores[-1] == pytest.approx(expected["train_score"].mean())
-    alone = ek.ErrorEstimator(LDA(), cv=cv, scoring="roc_auc").fit(X, y).result_
-    assert_allclose(result.confidence_intervals[-1], alone.confidence_interval)
+    # A curve's points follow the rule for given predictions.
+    folds = np.empty(len(y), dtype=int)
+    for number, (_, test) in enumerate(cv.split(X, y)):
+        folds[test] = number
+    risks = ms.cross_val_predict(LDA(), X, y, cv=cv, method="predict_proba")
+    given = ek.Evaluation.from_predictions(y, {"lda": risks}, folds=folds)
+    expected = given.estimate("roc_auc").confidence_interval
+    assert_allclose(result.confidence_intervals[-1], expected)
     assert result.gain == pytest.approx(np.diff(result.estimates)[-1])
 
 

@@ -67,9 +67,9 @@ def _panel():
 
 def test_warnings_that_differ_only_in_a_figure_are_given_once():
     runs, _, _ = _panel()
-    with pytest.warns(ReliabilityWarning, match=r"worth about \d+ ind") as caught:
+    with pytest.warns(ReliabilityWarning, match="strongly autocorrelated") as caught:
         summary = runs.summary(["mae", "mse"])
-    assert len(caught) == sum("worth about" in note for note in summary.notes) == 1
+    assert len(caught) == sum("autocorrelated" in note for note in summary.notes) == 1
 
 
 def test_the_shops_of_a_panel_share_their_days_and_its_periods_do_not():
@@ -186,7 +186,8 @@ def test_a_chance_test_names_its_one_model_and_its_smallest_pvalue():
 
 def test_a_curve_whose_last_scores_are_equal_does_not_rule_out_a_gain():
     curve = ek.learning_curve(DummyClassifier(strategy="constant", constant=1), X, y)
-    assert "the same score from" in repr(curve)
+    low, high = curve.gain_interval
+    assert low < curve.gain == 0 < high
     assert "[0, 0]" not in repr(curve)
 
 

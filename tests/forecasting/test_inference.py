@@ -51,7 +51,7 @@ def test_five_blocks_give_students_t_on_their_means():
     spread = 1.5 * T_975 * stats.sem(a) / a.mean() * np.array([-1, 1])
     assert result.estimate == pytest.approx(a.mean())
     assert_allclose(result.confidence_interval, a.mean() * np.exp(spread))
-    assert "stable process" in repr(result)
+    assert "stationary process" in repr(result)
     assert compare().pvalue == pytest.approx(stats.ttest_rel(a, b).pvalue)
 
     models = {"a": A, "b": B}
@@ -131,11 +131,28 @@ def test_bad_times_of_forecasts_are_refused(options, message):
         ek.Evaluation.from_predictions(y, {"a": X[:, 0]}, **options)
 
 
-def test_losses_that_are_too_dependent_or_too_few_are_warned_of():
-    with pytest.warns(ReliabilityWarning, match="too dependent over time"):
-        estimate(y=drifting(0.995))
-    with pytest.warns(ReliabilityWarning, match="only 10 times tested"):
-        compare(cv=ek.ForwardCV(), groups=ROWS // 20)
+def test_losses_that_are_too_dependent_get_no_interval_and_no_winner():
+    trend = np.linspace(0, 5, N)
+    forecasts = {"flat": np.zeros(N), "slow": trend / 2}
+    runs = ek.Evaluation.from_predictions(trend + 0.05 * y, forecasts, times=ROWS)
+    with pytest.warns(ReliabilityWarning, match="strongly autocorrelated"):
+        score, test = runs.estimate("mae", model="flat"), runs.compare("flat", "slow")
+    assert score.estimate == pytest.approx(2.5, abs=0.05)
+    assert (score.confidence_interval, test.confidence_interval) == (None, None)
+    assert test.winner is None
+    assert np.isnan(test.pvalue)
+    pytest.importorskip("matplotlib")
+    assert score.plot_over_time().ax_.lines
+
+
+def test_a_moderately_dependent_series_gets_an_interval_without_a_warning():
+    assert estimate(y=drifting(0.9)).confidence_interval is not None
+
+
+def test_a_few_times_are_warned_of():
+    with pytest.warns(ReliabilityWarning, match="only 10 time points tested"):
+        result = compare(cv=ek.ForwardCV(), groups=ROWS // 20)
+    assert result.confidence_interval is not None
 
 
 def test_a_last_holdout_is_a_series_only_if_its_losses_are_dependent():
@@ -225,8 +242,7 @@ def test_the_correction_of_a_search_resamples_stretches_of_time():
     levels = np.array([0, 0, 1, 2, 3, 4]).repeat(40) + 0.5 * RNG.normal(size=N)
     constant = DummyRegressor(strategy="constant")
     search = ek.ModelSelector(constant, {"constant": range(5)}, cv=CV, scoring="mse")
-    with pytest.warns(ReliabilityWarning, match="too dependent"):
-        result = search.set_params(random_state=0).fit(X, levels).result_
+    result = search.set_params(random_state=0).fit(X, levels).result_
     assert result.estimate > 1.3 * result.best_score
 
 

@@ -14,7 +14,7 @@ from sklearn.model_selection import (
 import sklearn_evalkit as ek
 from sklearn_evalkit.exceptions import ReliabilityWarning
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(too dependent|distinct times|rough)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(autocorrelat|distinct times|rough)")
 DAYS = np.random.default_rng(0).permutation(np.arange(120) // 2)
 y = np.random.default_rng(1).normal(size=120)
 GRID = {"strategy": ["mean", "median"]}

@@ -144,8 +144,7 @@ def test_the_direct_effect_of_a_fitted_mean_is_that_of_theory():
         cv.random_state = seed
         record = record_predictions(DummyRegressor(), y[:, None], y, cv=cv)
         parts = HeldOutScore.of(record, *record.bind("mae")).contributions
-        totals = (np.bincount(parts.rows, v) for v in (parts.weights, parts.deviations))
-        found.append(parts.training.effect(record.plan, record.data, *totals).direct)
+        found.append(parts.training_effect.direct)
     assert np.mean(found) == pytest.approx(added, rel=0.3)
 
 

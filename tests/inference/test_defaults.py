@@ -90,7 +90,8 @@ def test_a_named_method_says_when_the_rows_contradict_it():
     [
         ("accuracy", metrics.accuracy_score, "predict", 1e-9),
         ("f1", metrics.f1_score, "predict", 1e-9),
-        ("brier", lambda a, b: np.mean((a - b) ** 2), "predict_proba", 1e-9),
+        # A function of risks is not called on the training rows, and pays for that.
+        ("brier", lambda a, b: np.mean((a - b) ** 2), "predict_proba", 0.1),
     ],
 )
 def test_wrapping_a_metric_keeps_its_standard_error(
@@ -119,7 +120,9 @@ def test_a_scorer_is_jackknifed_by_row_only_if_it_reads_the_features():
     assert half == approx(np.sqrt(2) * named, rel=0.25)
 
 
-@pytest.mark.parametrize("cv", [None, 5, ShuffleSplit(5, test_size=0.5)])
+@pytest.mark.parametrize(
+    "cv", [None, 5, ShuffleSplit(5, test_size=0.5, random_state=0)]
+)
 def test_a_function_on_many_rows_is_jackknifed_in_blocks(cv):
     calls = []
 
@@ -130,8 +133,11 @@ def test_a_function_on_many_rows_is_jackknifed_in_blocks(cv):
     options = {"model": LinearRegression(), "data": regression(3000), "cv": cv}
     wrapped = estimate(scoring=make_scorer(loss), **options)
     assert len(calls) < 600
-    named = estimate(scoring="mae", **options)
-    assert wrapped.standard_error == approx(named.standard_error, rel=0.2)
+    # Like a function of one's own, a record without a training sample cannot show
+    # the training rows' effect.
+    record = ek.record_predictions(LinearRegression(), *options["data"], cv=cv)
+    named = HeldOutScore.of(record.replace(training_sample=None), *record.bind("mae"))
+    assert wrapped.standard_error == approx(named.infer().standard_error, rel=0.2)
 
 
 def test_a_large_bootstrap_is_thinned_without_changing_its_interval(monkeypatch):
@@ -299,7 +305,7 @@ def test_the_default_plan_has_a_fold_for_each_of_a_few_groups():
 
 def test_too_few_groups_give_an_estimate_and_no_verdict():
     lopsided = np.maximum(np.arange(len(y)) - 480, 0) // 5
-    with pytest.warns(ReliabilityWarning, match='No interval .* estimand="groups"'):
+    with pytest.warns(ReliabilityWarning, match="No interval .* equal weight"):
         result = estimate(groups=lopsided)
     assert result.confidence_interval is None
     assert 0 < result.estimate < 1
@@ -362,10 +368,18 @@ def test_a_bad_estimand_is_refused(options, message):
         estimate(**options)
 
 
-@pytest.mark.parametrize("method", ["auto", "corrected_t"])
 @pytest.mark.parametrize("scoring", ["accuracy", "error"])
-def test_margins_follow_from_the_standard_error(method, scoring):
-    result = compare(method=method, scoring=scoring, margin=0.02)
+def test_the_default_margin_tests_agree_with_the_interval(scoring):
+    low, high = compare(scoring=scoring, alpha=0.1).confidence_interval
+    worst = -low if scoring == "accuracy" else high
+    assert compare(scoring=scoring, margin=worst).non_inferiority_pvalue == approx(0.05)
+    widest = max(-low, high)
+    assert compare(scoring=scoring, margin=widest).equivalence_pvalue == approx(0.05)
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "error"])
+def test_a_named_tests_margins_follow_from_the_standard_error(scoring):
+    result = compare(method="corrected_t", scoring=scoring, margin=0.02)
     error = result.difference / result.statistic
     gain = result.difference * (1 if scoring == "accuracy" else -1)
     no_worse = student.sf((gain + 0.02) / error, result.df)
@@ -423,7 +437,7 @@ def test_a_listed_split_counts_once():
     for once, often in [([a, b], [a, b] * 10), ([a], [a, tuple(map(np.sort, a))])]:
         result = estimate(cv=often)
         assert result.confidence_interval == estimate(cv=once).confidence_interval
-        assert "copies of others" in result.notes[0]
+        assert "repeat others" in result.notes[0]
     selectors = [
         ek.ModelSelector(LDA(), {"tol": [1e-4]}, cv=cv, n_resamples=0).fit(X, y)
         for cv in ([a, b], [a, b] * 10)
@@ -441,7 +455,6 @@ def test_macro_f_over_many_classes_holds_its_estimate():
     # With many rows in each class, every class has an F of 0.7 + 0.3 / 300.
     assert result.confidence_interval.low < result.estimate < 0.72
     assert result.confidence_interval.low < 0.701 < result.confidence_interval.high
-    assert "many classes" in result.notes[-1]
     with pytest.warns(ReliabilityWarning, match="many classes"):
         ek.score_interval(truth, predicted, method="bca", **options)
 

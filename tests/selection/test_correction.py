@@ -207,7 +207,7 @@ def test_notes_say_what_the_correction_could_not_do():
             raise ArithmeticError("another size")
         return 0.5
 
-    assert "stable process" in notes(cv=ms.TimeSeriesSplit(3))
+    assert "stationary process" in notes(cv=ms.TimeSeriesSplit(3))
     assert "too few rows" in notes(cv=[(np.arange(1, 60), [0])])
     assert "ArithmeticError: another size" in notes(scoring=metrics.make_scorer(picky))
 
