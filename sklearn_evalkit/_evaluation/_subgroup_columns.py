@@ -16,7 +16,7 @@ _MOST_WHOLE_NUMBERS = 20
 _NAME_OF_IDENTIFIERS = re.compile(r"(?i:(^|[\W_])id)$|[a-z](Id|ID)$")
 
 
-class Column(NamedTuple):
+class SubgroupColumn(NamedTuple):
     """One way to divide the rows. `name` is None for a single vector."""
 
     name: Any
@@ -30,7 +30,7 @@ class Column(NamedTuple):
         return [(self.name, value) for value in self.values]
 
 
-def read_columns(runs: Predictions, subgroups: Any) -> list[Column]:
+def read_columns(runs: Predictions, subgroups: Any) -> list[SubgroupColumn]:
     if isinstance(subgroups, str) or subgroups is None or is_lazy(subgroups):
         raise TypeError(
             "subgroups takes each row's label, as in by(X['site']), or a frame, as in "
@@ -58,14 +58,14 @@ def _is_column(values: Any) -> bool:
     return hasattr(values, "__len__") and not isinstance(values, str)
 
 
-def _read_column(runs: Predictions, name: Any, given: Any) -> Column:
+def _read_column(runs: Predictions, name: Any, given: Any) -> SubgroupColumn:
     what = "subgroups" if name is None else f"The column {name!r} of subgroups"
     given = runs.data.aligned("subgroups", given)
     rows = rows_to_read(runs, "subgroups", given)
     if isinstance(given, list | tuple | np.ma.MaskedArray):
         # NumPy would turn a NaN among text into text, and drop a mask.
-        is_masked = isinstance(given, np.ndarray)
-        values = np.array(given.tolist() if is_masked else given, dtype=object)
+        listed = given.tolist() if isinstance(given, np.ndarray) else given
+        values = np.array(listed, dtype=object)
     else:
         values = np.asarray(given)
     if values.ndim != 1 and values.shape[1:] != (1,):
@@ -89,7 +89,7 @@ def _read_column(runs: Predictions, name: Any, given: Any) -> Column:
     if (is_missing := codes < 0).any():
         codes = np.where(is_missing, len(labels), codes)
         labels.append("(missing)" if "missing" in labels else "missing")
-    return Column(name, labels, codes)
+    return SubgroupColumn(name, labels, codes)
 
 
 def _distinct(values: np.ndarray, what: str) -> tuple[np.ndarray, np.ndarray]:
@@ -189,7 +189,7 @@ def _spell(value: Any, digits: int) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
-def find_references(columns: list[Column], reference: Any) -> list[int | None]:
+def find_references(columns: list[SubgroupColumn], reference: Any) -> list[int | None]:
     """The position of each column's reference subgroup, or None where it has none."""
     if reference is None:
         return [None] * len(columns)

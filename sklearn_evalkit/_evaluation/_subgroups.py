@@ -18,13 +18,13 @@ from ..stats._samples import check_size
 from ._centres import pool
 from ._gaps import gap_between, gap_pvalue
 from ._score_of_rows import Scored, score_rows, undefined
-from ._subgroup_columns import Column, find_references, read_columns
+from ._subgroup_columns import SubgroupColumn, find_references, read_columns
 from ._subgroups_result import FEWEST_CENTRES, SubgroupResult
 from ._subset import on_rows
 
-# Beyond this many subgroups, one with a smaller share of the rows borrows the
-# uncertainty of all the rows for that of the others, which keeps the time linear.
-_MANY = 20
+# Beyond this many subgroups, those under a tenth of the rows take the uncertainty of
+# all the rows for that of the others. It changes a gap's variance by about 1% at most.
+_MANY = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +74,9 @@ class _Question:
 class _Division:
     """The subgroups of one column, with their scores and gaps."""
 
-    def __init__(self, asked: _Question, column: Column, reference: int | None) -> None:
+    def __init__(
+        self, asked: _Question, column: SubgroupColumn, reference: int | None
+    ) -> None:
         self.asked, self.column, self.reference = asked, column, reference
         runs, codes, n_levels = asked.runs, column.codes, len(column.values)
         self.sizes = np.bincount(codes[asked.is_tested], minlength=n_levels)
@@ -305,7 +307,7 @@ def _worst_first(
     return np.argsort(merit, kind="stable")  # NaN comes last
 
 
-def _count_events(asked: _Question, columns: list[Column]) -> np.ndarray | None:
+def _count_events(asked: _Question, columns: list[SubgroupColumn]) -> np.ndarray | None:
     """The tested rows of the positive class, if one is named or customary."""
     data, metric = asked.runs.data, asked.metric
     labels = [] if data.classes is None else data.classes.tolist()

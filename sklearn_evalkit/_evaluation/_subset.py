@@ -88,7 +88,7 @@ def on_rows(
 
     def cut(record: PredictionRecord) -> PredictionRecord:
         record = record.select_splits(splits)
-        chosen = np.tile(kept, len(plan)) if record.all_rows else entries
+        chosen = np.tile(kept, len(plan)).nonzero()[0] if record.all_rows else entries
         sample = record.training_sample
         if sample is not None:
             found = np.flatnonzero(kept[sample.rows])
@@ -125,7 +125,9 @@ def _each_run(
 
 
 def _taking(record: PredictionRecord, entries: Any, **changes: Any) -> PredictionRecord:
-    responses = {name: values[entries] for name, values in record.responses.items()}
+    responses = {
+        name: values.take(entries, 0) for name, values in record.responses.items()
+    }
     return record.replace(responses=responses, **changes)
 
 
