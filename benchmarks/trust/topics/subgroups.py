@@ -3,7 +3,7 @@
 from functools import cache, partial
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtri
 from sklearn import metrics as skm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
@@ -12,7 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import sklearn_evalkit as ek
 
-from ..cell import covers, rejects, tally
+from ..cell import Cell, covers, rejects, tally
+from ..tables import distinct, span, table, where
 
 SHARES = 0.6, 0.3, 0.1
 N_FRESH, N_FITS = 6000, 150
