@@ -14,15 +14,16 @@ from ._tables import table
 N_MODELS, N_RUNS = 4, 5
 
 
-def _frame(n_rows, library, has_scores):
-    """Shuffled rows, whose models and items are named by text."""
+def _frame(n_rows, library, has_scores, has_names):
+    """Shuffled rows, whose models are named by text; with `has_names`, the items too."""
     rng, n_items = np.random.default_rng(0), n_rows // (N_MODELS * N_RUNS)
     block, item = np.divmod(rng.permutation(n_rows), n_items)
-    names = {
-        "model": ([f"model {i}" for i in range(N_MODELS)], block // N_RUNS),
-        "item": ([f"item {i}" for i in range(n_items)], item),
-    }
+    names = {"model": ([f"model {i}" for i in range(N_MODELS)], block // N_RUNS)}
     columns = {"run": block % N_RUNS}
+    if has_names:
+        names["item"] = [f"item {i}" for i in range(n_items)], item
+    else:
+        columns["item"] = item
     if has_scores:
         columns["score"] = rng.random(n_rows) < 0.8
     else:
@@ -34,8 +35,8 @@ def _frame(n_rows, library, has_scores):
     return pd.DataFrame(texts | columns)
 
 
-def _read(n_rows, library, has_scores):
-    frame = _frame(n_rows, library, has_scores)
+def _read(n_rows, library, has_scores, has_names):
+    frame = _frame(n_rows, library, has_scores, has_names)
     options = {name: name for name in frame.columns}
     options |= {"greater_is_better": True} if has_scores else {}
     read = partial(ek.Evaluation.from_frame, frame, **options)
@@ -50,8 +51,13 @@ def _read(n_rows, library, has_scores):
 @table()
 def long_tables():
     """A shuffled long table of 4 models in 5 runs; memory within polars is not seen"""
-    for library, has_scores in [("pandas", True), ("pandas", False), ("polars", True)]:
+    cases = {
+        "scores, pandas": ("pandas", True, False),
+        "probabilities, pandas": ("pandas", False, False),
+        "scores, polars": ("polars", True, False),
+        "scores of items named by text, pandas": ("pandas", True, True),
+        "scores of items named by text, polars": ("polars", True, True),
+    }
+    for label, case in cases.items():
         for millions in (1, 10):
-            kind = "scores" if has_scores else "probabilities"
-            label = f"{millions} million {kind}, {library}"
-            yield label, partial(_read, millions * 10**6, library, has_scores)
+            yield f"{millions} million {label}", partial(_read, millions * 10**6, *case)

@@ -141,12 +141,12 @@ class LongTable:
         parts = []
         for name in self.columns(argument, self.keys[argument]):
             column = self.frame.get_column(name)
-            if (missing := _missing(column)).any():
+            distinct, codes = _factorize(column)
+            if (missing := codes < 0).any():
                 raise ValueError(
                     f"The {argument} is missing in row {missing.argmax()} of frame, in "
                     f"the column {name!r}. Give every row one."
                 )
-            distinct, codes = _factorize(column)
             if distinct.dtype.kind == "M":  # nanoseconds would turn into whole numbers
                 coarse = distinct.astype("M8[us]")
                 distinct = coarse if (coarse == distinct).all() else distinct
@@ -210,10 +210,12 @@ def _missing(column: Any) -> np.ndarray:
 
 
 def _factorize(column: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct values in any order, and each line's position among them."""
+    """The distinct values in any order, and each line's position, or -1 if missing."""
     if is_pandas(native := column.to_native()):
         codes, distinct = native.factorize()  # narwhals cannot hash Python objects
         return np.asarray(distinct), codes
+    if (missing := _missing(column)).any():
+        return np.empty(0), -missing.astype(int)
     if column.dtype in (nw.Categorical, nw.Enum):
         column = column.cast(nw.String)
     if column.dtype != nw.String:
