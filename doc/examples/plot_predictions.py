@@ -3,47 +3,51 @@
 Predictions from elsewhere
 ==========================
 
-Two models have labelled one test set. Is the cheaper one no worse?
+Four models have labelled one test set, each with several seeds. Which is best, and is the
+test set large enough to tell?
 
-They tell the kind of an artwork (print, photograph, painting, film or other) from its
-title: a large model from sequences of characters, and a cheap one from words. Nothing
-here fits them, so they could as well be neural networks or language models. The works
-are in Tate's collection, whose metadata (CC0) we modified. This example needs pandas.
+They guess the kind of an artwork (print, photograph, painting, film or other) from its
+title. Nothing here fits them, so they could as well be neural networks or language
+models. The works are in Tate's collection, whose metadata (CC0) we modified. This example
+needs pandas.
 """
 
 # %%
-# Several rows for each person
-# ----------------------------
-# One artist's works resemble each other, as one user's requests do. With ``groups``,
-# the intervals and tests count artists, and not works.
+# One long table
+# --------------
+# It has a row for each model, seed and work.
 
 import pandas as pd
 
 from sklearn_evalkit import Evaluation
 
-table = pd.read_csv("data/tate_predictions.csv")
-predictions = {"large": table["large"], "cheap": table["cheap"]}
-runs = Evaluation.from_predictions(
-    table["kind"], predictions, groups=table["artist"], random_state=0
-)
-runs
+table = pd.read_csv("data/tate_predictions.csv.gz")
 
 # %%
-# No worse, within a margin
+# Name its columns. With ``run``, the intervals allow for the seeds. One artist's works
+# resemble each other, as one user's requests do, so with ``group`` they count artists.
+
+columns = {"model": "model", "run": "seed", "item": "work", "group": "artist"}
+runs = Evaluation.from_frame(table, **columns, truth="kind", prediction="predicted")
+runs.summary("macro_f")
+
+# %%
+# A leaderboard
+# -------------
+# Each line spans the places that the model may truly hold. None is settled.
+
+runs.compare_all("macro_f").plot_leaderboard()
+
+# %%
+# More seeds, or more data?
 # -------------------------
-# "No significant difference" would not answer the question. Say beforehand how much
-# macro-F the saving is worth, here 0.06, and test whether the loss is less than that.
+# The comparison says where its uncertainty comes from. Here it is mostly the items.
 
-runs.compare("cheap", "large", "macro_f", margin=0.06)
-
-# %%
-# Taken as independent, the same rows claim more than they can show.
-
-careless = Evaluation.from_predictions(table["kind"], predictions, random_state=0)
-careless.compare("cheap", "large", "macro_f", margin=0.06)
+result = runs.compare("characters", "forest", "macro_f")
+result
 
 # %%
-# Where the models go wrong
-# -------------------------
+# These 281 artists would probably show a difference of the first size. The second number
+# is how many artists it would take to show one of 0.05.
 
-runs.plot_confusion_matrix(normalize="true")
+result.detectable_difference(), result.samples_needed(0.05)

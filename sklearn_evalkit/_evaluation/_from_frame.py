@@ -153,8 +153,10 @@ def to_frame(runs: Predictions) -> Any:
             if has_runs:
                 own["run"] = list(record.run_names or [0]) * len(own)
     frame = pandas.concat(frames, ignore_index=True)
+    # A subset's records give the rows' positions in the full data.
     rows = frame["row"].to_numpy()
-    frame["item"] = rows if data.items is None else data.items[rows]
+    rows = rows if plan.source is None else plan.source.rows.searchsorted(rows)
+    frame["item"] = frame["row"] if data.items is None else data.items[rows]
     unused = {"split", "row"}
     if plan.design.ordered and plan.times is not None:
         times = named_times(plan, data)

@@ -247,3 +247,25 @@ def test_the_runs_of_a_model_must_be_of_one_kind():
         Evaluation.from_frame(frame, **AS_VALUES)
     found = Evaluation.from_frame(frame, **AS_VALUES, response="probabilities")
     assert "brier" in found.summary().metrics
+
+
+def test_subgroups_and_subsets_are_matched_by_item():
+    frame = TABLE.sample(frac=1, random_state=0)
+    runs = Evaluation.from_frame(frame, **AS_SCORES, weight="weight")
+    by_item = frame.set_index("item")["weight"]
+    expected = SCORES["a"].reshape(-1, 2).mean(axis=0)
+    for subgroups in (by_item, dict(zip(frame["item"], frame["weight"], strict=True))):
+        assert runs.by(subgroups, model="a").estimates == pytest.approx(expected)
+    heavy = runs.subset(by_item == 2).to_frame()
+    assert heavy["item"].tolist() == TABLE["item"][TABLE["weight"] == 2].tolist()
+    assert heavy["score"].tolist() == TABLE["score"][TABLE["weight"] == 2].tolist()
+    assert set(heavy["weight"]) == {2}
+    for subgroups, message in [
+        (np.arange(N) % 2, "does not name its items"),
+        (frame["weight"], "no entry for the item 'q00'"),
+        (frame.set_index("item")["run"], "two different values"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            runs.by(subgroups, model="a")
+    in_order = Evaluation.from_frame(TABLE, **AS_SCORES)
+    assert in_order.by(np.arange(N) % 2, model="a").estimates == pytest.approx(expected)
