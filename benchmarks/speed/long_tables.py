@@ -15,7 +15,7 @@ N_MODELS, N_RUNS = 4, 5
 
 
 def _frame(n_rows, library, has_scores, has_names):
-    """Shuffled rows, whose models are named by text; with `has_names`, the items too."""
+    """Shuffled rows. Models are named by text, and with `has_names` the items too."""
     rng, n_items = np.random.default_rng(0), n_rows // (N_MODELS * N_RUNS)
     block, item = np.divmod(rng.permutation(n_rows), n_items)
     names = {"model": ([f"model {i}" for i in range(N_MODELS)], block // N_RUNS)}

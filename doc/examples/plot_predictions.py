@@ -3,13 +3,13 @@
 Predictions from elsewhere
 ==========================
 
-Four models have labelled one test set, each with several seeds. Which is best, and is the
-test set large enough to tell?
+Four models have labelled one test set, each with several seeds. Which is best, and is
+the test set large enough to tell?
 
 They guess the kind of an artwork (print, photograph, painting, film or other) from its
 title. Nothing here fits them, so they could as well be neural networks or language
-models. The works are in Tate's collection, whose metadata (CC0) we modified. This example
-needs pandas.
+models. The works are in Tate's collection, whose metadata (CC0) we modified. This
+example needs pandas.
 """
 
 # %%
@@ -47,7 +47,7 @@ result = runs.compare("characters", "forest", "macro_f")
 result
 
 # %%
-# These 281 artists would probably show a difference of the first size. The second number
-# is how many artists it would take to show one of 0.05.
+# These 281 artists would probably show a difference of the first size. The second
+# number is how many artists it would take to show one of 0.05.
 
 result.detectable_difference(), result.samples_needed(0.05)

@@ -80,7 +80,7 @@ class Precision:
         excesses = np.array([excess(factor) for factor in _FACTORS])
         if not (is_enough := excesses <= 1e-12 * wanted).any():
             floor = wanted + excesses.min()
-            raise ValueError(self._out_of_reach(wanted, floor, power))
+            raise ValueError(self._out_of_reach(wanted, floor))
         first = int(is_enough.argmax())
         factor = _FACTORS[first]
         if first and excesses[first] < 0:
@@ -99,16 +99,15 @@ class Precision:
         steps = _quantile(1 - self.tail, df) + _quantile(power, df)
         return steps * math.sqrt(variance.total)
 
-    def _out_of_reach(self, difference: float, floor: float, power: float) -> str:
+    def _out_of_reach(self, difference: float, floor: float) -> str:
         if not self.variance.of_runs:
             return f"difference={difference:g} is too small for any test set to show."
-        steps = _quantile(1 - self.tail, math.inf) + _quantile(power, math.inf)
-        factor = self.variance.of_runs * (steps / difference) ** 2
-        more = f"over {math.floor(factor):,} times as many" if factor >= 2 else "more"
         return (
             f"More runs are needed: with these, no number of {self.noun}s would detect "
             f"a difference below {format_number(floor)}. To detect "
-            f"{format_number(difference)}, make {more} runs, and ask again."
+            f"{format_number(difference)}, make about "
+            f"{math.ceil((floor / difference) ** 2):,} times as many runs, and ask "
+            "again."
         )
 
     def _check(self, power: float) -> None:
