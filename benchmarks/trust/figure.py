@@ -9,15 +9,19 @@ from .topics.defaults import defaults_among
 STUDIES = {
     "folds": "10 x 10 folds",
     "classes": "Several classes",
+    "unequal": "Unequal models",
     "plans": "Other plans",
     "bootstrap": "Bootstrap",
     "groups": "Groups",
     "tails": "Heavy tails",
+    "published": "Published processes",
+    "large": "Large data",
+    "ensembles": "Forests and boosting",
 }
 
 
 def draw(rows):
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    figure = Figure(figsize=(9, 4.6), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
     _strips(left, rows, "type_i_error", 5, "Type I error of a 5% test, in percent")
     _strips(right, rows, "coverage", 95, "Coverage of a 95% interval, in percent")

@@ -10,17 +10,13 @@ def distinct(rows, key):
 
 
 def span(rows, figure, *, scale=100, digits=1):
-    """The lowest and highest percentage; a star if they mostly came with a warning."""
+    """The lowest and highest percentage."""
     rows = [row for row in rows if figure in row]
     if not rows:
         return ""
     values = [scale * row[figure] for row in rows]
     ends = dict.fromkeys(f"{end:.{digits}f}" for end in (min(values), max(values)))
-    return "–".join(ends) + star(rows)
-
-
-def star(rows):
-    return "\\*" if all(row.get("warning_rate", 0) > 0.5 for row in rows) else ""
+    return "–".join(ends)
 
 
 def sizes(rows):

@@ -137,7 +137,8 @@ def test_a_function_on_many_rows_is_jackknifed_in_blocks(cv):
     # the training rows' effect.
     record = ek.record_predictions(LinearRegression(), *options["data"], cv=cv)
     named = HeldOutScore.of(record.replace(training_sample=None), *record.bind("mae"))
-    assert wrapped.standard_error == approx(named.infer().standard_error, rel=0.2)
+    # A variance from 100 blocks is itself uncertain by about a seventh.
+    assert wrapped.standard_error == approx(named.infer().standard_error, rel=0.3)
 
 
 def test_a_large_bootstrap_is_thinned_without_changing_its_interval(monkeypatch):

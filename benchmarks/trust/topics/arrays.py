@@ -122,7 +122,8 @@ def two_sample_tests(*, n_rows, n_datasets, seed):
 def _cells():
     for n_rows, n_models in product((3, 5, 10, 30), (3, 5, 10)):
         name, shape = f"{n_rows}x{n_models}", {"n_rows": n_rows, "n_models": n_models}
-        yield Cell(f"ranks/{name}-omnibus", omnibus_tests, 2000, shape)
+        label = f"{n_models} models on {n_rows} data sets"
+        yield Cell(f"ranks/{name}-omnibus", omnibus_tests, 2000, shape, label=label)
         if n_rows >= 10:
             yield Cell(f"ranks/{name}-posthoc", posthoc_tests, 1000, shape)
     for n_rows in (5, 10, 30):

@@ -109,46 +109,10 @@ def defaults_among(rows):
     return [row for row in ours if row["method"] != "auto:given"]
 
 
-def overview(rows):
-    """A line for each method: how often it holds its level, and its worst figures."""
-    rows = [row for row in rows if row["study"].removeprefix("default-") in TITLES]
-
-    def line(name, own):
-        errors, coverages, widths = (
-            np.array([row[figure] for row in own if figure in row])
-            for figure in ("type_i_error", "coverage", "relative_width")
-        )
-        return [
-            name,
-            f"{np.sum(errors <= 0.075)} of {len(errors)} (worst {errors.max():.1%})",
-            f"{np.sum(coverages >= 0.93)} of {len(coverages)} "
-            f"(worst {coverages.min():.1%})",
-            f"{np.median(widths):.2f}",
-        ]
-
-    return table(
-        "Over all settings and metrics",
-        [
-            "Method",
-            "Type I error at most 7.5%",
-            "Coverage at least 93%",
-            "Median width",
-        ],
-        [
-            line("The default", defaults_among(rows)),
-            line("The default on given predictions", where(rows, method="auto:given")),
-            line("The corrected t", where(rows, method="corrected_t")),
-        ],
-    )
-
-
 def _by_setting(title, headings, rows, cells):
-    # The share of warnings has a column of its own, and so gets no stars.
-    lines = []
-    for label in distinct(rows, "label"):
-        own = where(rows, label=label)
-        plain = [row | {"warning_rate": 0} for row in own]
-        lines.append([label, *cells(plain, own)])
+    lines = [
+        [label, *cells(where(rows, label=label))] for label in distinct(rows, "label")
+    ]
     return table(title, ["Setting", *headings], lines)
 
 
@@ -161,20 +125,19 @@ def _levels_and_width(rows):
 
 
 def _level_table(title, rows):
-    def cells(plain, own):
-        errors, coverage, width = _levels_and_width(defaults_among(plain))
-        published = where(plain, method="corrected_t")
-        answered = [row for row in defaults_among(own) if row["no_interval"] < 1]
+    def cells(own):
+        ours, published = defaults_among(own), where(own, method="corrected_t")
+        errors, coverage, width = _levels_and_width(ours)
+        answered = [row for row in ours if row["no_interval"] < 1]
         return [
             ", ".join(distinct(answered, "metric")),
             *(errors, span(published, "type_i_error", digits=0)),
             *(coverage, span(published, "coverage", digits=0)),
             width,
-            f"{100 * max(row['warning_rate'] for row in answered):.0f}",
         ]
 
-    headings = ["Metrics", "Type I", "(corr. t)", "Coverage", "(corr. t)"]
-    return _by_setting(title, [*headings, "Width", "Warned"], rows, cells)
+    headings = ["Metrics", "Type I error", "Corr. t", "Coverage", "Corr. t", "Width"]
+    return _by_setting(title, headings, rows, cells)
 
 
 def _tail_table(rows):
@@ -183,25 +146,25 @@ def _tail_table(rows):
         "The difference between unequal models: misses on each side",
         ["Interval too high", "Interval too low", "False non-inferiority", "Power"],
         [row for row in rows if "false_non_inferiority" in row],
-        lambda plain, _: [span(plain, figure) for figure in figures],
+        lambda own: [span(own, figure) for figure in figures],
     )
 
 
 def _given_table(rows):
     return _by_setting(
         "The same fits, read as given predictions",
-        ["Type I", "Coverage", "Width"],
+        ["Type I error", "Coverage", "Width"],
         rows,
-        lambda plain, _: _levels_and_width(plain),
+        _levels_and_width,
     )
 
 
 def _five_fits_table(rows):
     return _by_setting(
-        "Large data on one run of 5 folds, which is half the default's fits",
-        ["Type I", "Coverage", "Width"],
+        "One run of 5 folds on large data, which is half the default's fits",
+        ["Type I error", "Coverage", "Width"],
         rows,
-        lambda plain, _: _levels_and_width(plain),
+        _levels_and_width,
     )
 
 
@@ -210,9 +173,9 @@ def _power_table(rows):
         f"Power ({rows[0]['n_datasets']:,} data sets each)",
         ["Default", "Corrected t", "With the true variance"],
         rows,
-        lambda plain, _: [
-            span(where(plain, method="auto"), "power"),
-            span(where(plain, method="corrected_t"), "power"),
-            span(where(plain, method="auto"), "best_power", digits=0),
+        lambda own: [
+            span(where(own, method="auto"), "power"),
+            span(where(own, method="corrected_t"), "power"),
+            span(where(own, method="auto"), "best_power", digits=0),
         ],
     )

@@ -162,11 +162,13 @@ def curve(*, model, n_datasets, seed):
 
 CELLS = [
     *(
-        Cell(f"learning/chance-{number}", chance, 800, {"null": null})
+        Cell(f"learning/chance-{number}", chance, 800, {"null": null}, label=null)
         for number, null in enumerate(NULLS)
     ),
-    Cell("learning/curve-least_squares", curve, 300, {"model": "least squares"}),
-    Cell("learning/curve-lda", curve, 300, {"model": "LDA"}),
+    *(
+        Cell(f"learning/curve-{name}", curve, 300, {"model": model}, label=model)
+        for name, model in [("least_squares", "least squares"), ("lda", "LDA")]
+    ),
 ]
 
 

@@ -152,13 +152,11 @@ def tables(rows):
     lines = []
     for label in distinct(rows, "label"):
         own = where(rows, label=label)
-        warned = max(row["warning_rate"] for row in own)
-        own = [row | {"warning_rate": 0} for row in own]
         spans = span(own, "type_i_error"), span(own, "coverage")
         metrics = ", ".join(distinct(own, "metric"))
-        lines.append([label, metrics, *spans, f"{100 * warned:.0f}"])
+        lines.append([label, metrics, *spans])
     yield table(
         f"Other metrics, weights and subgroups, on {N_DATASETS} data sets",
-        ["Setting", "Metrics", "Type I", "Coverage", "Warned"],
+        ["Setting", "Metrics", "Type I error", "Coverage"],
         lines,
     )

@@ -9,10 +9,15 @@ from sklearn_evalkit import ModelSelector
 from sklearn_evalkit.simulation import GaussianClasses
 
 from ..cell import Cell, covers, tally
-from ..tables import table
+from ..tables import sizes, table
 
 GRID = {"n_neighbors": range(1, 40, 2)}
 SETTINGS = {"Noise": 0, "Weak signal": 1, "Strong signal": 2.5}
+SEARCHES = {
+    "grid": "Whole grid",
+    "grid, other splits": "Whole grid, other splits",
+    "auto:race": "Race",
+}
 
 
 def races(*, distance, n_datasets, seed, label):
@@ -59,15 +64,14 @@ def tables(rows):
     lines = [
         [
             row["label"],
-            row["method"].removeprefix("auto:"),
+            SEARCHES[row["method"]],
             f"{100 * row['fits']:.0f}",
             f"{100 * row['changed']:.1f}",
             f"{100 * row['bias']:+.1f} ± {100 * row['bias_se']:.1f}",
             f"{100 * row['coverage']:.0f}",
-            row["n_datasets"],
         ]
         for row in rows
     ]
     headings = ["Data", "Search", "Fits", "Another winner", "Bias", "Coverage"]
-    title = "A search for k on 100 rows, in percent; the bias has its standard error"
-    yield table(title, [*headings, "Data sets"], lines)
+    title = f"A search for k on 100 rows, in percent ({sizes(rows)} data sets each)"
+    yield table(title, headings, lines)

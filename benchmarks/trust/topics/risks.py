@@ -20,6 +20,7 @@ MEASURES = {
     "oe_ratio": _risk.observed_over_expected,
     "ici": _risk.calibration_index,
 }
+NAMES = {"oe_ratio": "O:E", "ici": "ICI", "net_benefit": "Net benefit"}
 
 
 def _draw(rng, n_rows, base, visits=1):
@@ -194,4 +195,8 @@ def tables(rows):
             for name in distinct(found, "setting")
         ]
         heading = f"{title}: coverage of 95% intervals, in percent"
-        yield table(heading, ["Setting", *metrics], lines)
+        yield table(
+            heading,
+            ["Setting", *(NAMES.get(m, m.capitalize()) for m in metrics)],
+            lines,
+        )

@@ -10,9 +10,10 @@ from scipy.special import ndtr
 from sklearn_evalkit import score_interval
 
 from ..cell import Cell, tally
-from ..tables import by_method, distinct, sizes, span, where
+from ..tables import by_method, distinct, span, where
 
 SIZES, RARE, N_DATASETS = (30, 100, 300), 0.15, 400
+DATA = {0.5: "half positive", RARE: "15% positive", None: "a regression"}
 
 
 def _true_scores(prevalence):
@@ -79,6 +80,7 @@ def _cells():
                 N_DATASETS,
                 {"n_samples": n_samples, "prevalence": prevalence}
                 | {"intervals": intervals},
+                label=f"{n_samples} rows, {DATA[prevalence]}",
             )
 
 
@@ -88,11 +90,8 @@ CELLS = list(_cells())
 def tables(rows):
     counts = distinct(rows, "n_samples")
     yield by_method(
-        "Coverage of 95% intervals on one test set, in percent",
-        [*(f"{n} rows" for n in counts), "Data sets"],
+        f"Coverage of 95% intervals, in percent ({N_DATASETS} test sets each)",
+        [f"{n} rows" for n in counts],
         rows,
-        lambda own: [
-            *(span(where(own, n_samples=n), "coverage") for n in counts),
-            sizes(own),
-        ],
+        lambda own: [span(where(own, n_samples=n), "coverage") for n in counts],
     )

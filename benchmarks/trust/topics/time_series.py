@@ -63,6 +63,25 @@ PROCESSES = {
     "drift under noise": (_drift, 0.98, 0.85),
     "panel, daily shocks": (_shared, 0.5, 0.5),
 }
+ERRORS = {
+    "white": "Independent errors",
+    "lagged outcome": "The last outcome as a feature",
+    "AR 0.5": "Autocorrelation 0.5",
+    "AR 0.9": "Autocorrelation 0.9",
+    "AR 0.97": "Autocorrelation 0.97",
+    "GARCH": "Clustered volatility (GARCH)",
+    "horizon 5": "Forecasts 5 steps ahead",
+    "horizon 12": "Forecasts 12 steps ahead",
+    "drift under noise": "A slow drift under noise",
+    "panel, daily shocks": "10 shops with shared daily shocks",
+}
+PLANS = {
+    "expanding": "Expanding windows",
+    "sliding": "Sliding windows",
+    "holdout": "One test period",
+    "undeclared holdout": "A holdout not declared a series",
+    "search": "The winner of a search",
+}
 
 
 def _draw(rng, process, n_times):
@@ -210,7 +229,8 @@ def _cells():
     def cell(measure, process, n_times, plan):
         name = f"{process}-{n_times}-{plan}".replace(",", "").replace(" ", "_").lower()
         settings = {"process": process, "n_times": n_times, "plan": plan}
-        return Cell(f"time_series/{name}", measure, N_DATASETS, settings)
+        label = f"{ERRORS[process]}; {n_times:,} time points; {PLANS[plan].lower()}"
+        return Cell(f"time_series/{name}", measure, N_DATASETS, settings, label=label)
 
     plans = ("expanding", "sliding", "holdout")
     for settings in product(PROCESSES, (200, 1000), plans):
@@ -225,35 +245,28 @@ CELLS = list(_cells())
 
 
 def tables(rows):
-    rows = where(rows, study="time_series")
-    declared = [r for r in rows if r["plan"] in ("expanding", "sliding", "holdout")]
     columns = {
         "Type I error": ("auto", "mse", "type_i_error"),
         "Coverage, MSE": ("auto interval", "mse", "coverage"),
+        "Withheld": ("auto interval", "mse", "no_interval"),
         "Coverage, R²": ("auto interval", "r2", "coverage"),
         "Power": ("auto power", "mse", "power"),
         "Type I error, Diebold-Mariano": ("diebold_mariano", "mse", "type_i_error"),
     }
 
-    def figures(own, method, metric, figure):
-        # Cells that mostly warn are shown apart, so as not to hide the silent ones.
-        own = where(own, method=method, metric=metric)
-        parts = ([r for r in own if (r["warning_rate"] > 0.5) == w] for w in (0, 1))
-        return ", ".join(span(part, figure) for part in parts if part)
+    def lines(plan, n_columns):
+        for process, n_times in product(PROCESSES, distinct(rows, "n_times")):
+            if own := where(rows, plan=plan, process=process, n_times=n_times):
+                figures = (
+                    span(where(own, method=method, metric=metric), figure)
+                    for method, metric, figure in list(columns.values())[:n_columns]
+                )
+                yield [ERRORS[process], f"{n_times:,}", *figures]
 
-    def lines(rows, keys, columns):
-        for values in product(*(distinct(rows, key) for key in keys)):
-            if own := where(rows, **dict(zip(keys, values, strict=True))):
-                yield [*values, *(figures(own, *column) for column in columns)]
-
-    yield table(
-        "Blocks of time, in percent",
-        ["Errors", "Times", *columns],
-        lines(declared, ("process", "n_times"), columns.values()),
-    )
-    others = [row for row in rows if row not in declared]
-    yield table(
-        "A holdout that is not declared a series, and a search's winner, in percent",
-        ["Plan", "Errors", "Times", *list(columns)[:2]],
-        lines(others, ("plan", "process", "n_times"), list(columns.values())[:2]),
-    )
+    for plan, title in PLANS.items():
+        n_columns = len(columns) if plan == "expanding" else 3
+        yield table(
+            f"{title} ({N_DATASETS} series each), in percent",
+            ["Series", "Time points", *list(columns)[:n_columns]],
+            lines(plan, n_columns),
+        )
