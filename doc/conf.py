@@ -29,7 +29,7 @@ html_theme_options = {
     "show_toc_level": 2,
     "navigation_depth": 2,
     # The study's tables need the whole width.
-    "secondary_sidebar_items": {"**": ["page-toc"], "trust": []},
+    "secondary_sidebar_items": {"**": ["page-toc"], "trust_cross_validation": []},
 }
 toc_object_entries_show_parents = "hide"
 

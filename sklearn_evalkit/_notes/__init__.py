@@ -7,7 +7,6 @@ It may read a note's `code` and `fields`, and never its text.
 
 from .._utils._note import Note, as_note, merge_notes
 from ._note import (
-    as_warning,
     gather_notes,
     info,
     keeping_warnings,
@@ -19,7 +18,6 @@ from ._note import (
 __all__ = [
     "Note",
     "as_note",
-    "as_warning",
     "gather_notes",
     "info",
     "keeping_warnings",

@@ -24,11 +24,6 @@ def warning(word: Callable[Facts, str]) -> Callable[Facts, Note]:
     return _declare(word, "warning")
 
 
-def as_warning(text: str) -> Note:
-    """Turn a note, or plain text, into a warning."""
-    return as_note(text).changed(severity="warning")
-
-
 def gather_notes(by_subject: Mapping[str, Iterable[str]]) -> tuple[Note, ...]:
     """Each note once, naming its subjects unless it holds for all of them alike."""
     own = {subject: merge_notes(notes) for subject, notes in by_subject.items()}
@@ -66,7 +61,9 @@ def keeping_warnings() -> Iterator[list[Note]]:
         yield notes
     finally:
         RAISED_WARNINGS.reset(token)
-    notes += (as_warning(text).changed(was_raised=True) for text in raised)
+    notes += (
+        as_note(text).changed(severity="warning", was_raised=True) for text in raised
+    )
 
 
 def _within(note: Note, subject: str) -> Note:

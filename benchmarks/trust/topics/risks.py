@@ -1,4 +1,4 @@
-"""Calibration, net benefit and pooling over centres."""
+"""Calibration and net benefit."""
 
 from functools import cache, partial
 
@@ -119,23 +119,6 @@ def _estimate_covers(estimate, truth):
     return covers(estimate().confidence_interval, truth)
 
 
-def centres(*, n_centres, spread, n_datasets, seed, **_):
-    """Centres of 60 to 600 rows, whose true calibration slopes are normal about 1."""
-
-    def trial(rng):
-        sizes = np.exp(rng.uniform(np.log(60), np.log(600), n_centres)).astype(int)
-        centre = np.repeat(np.arange(n_centres), sizes)
-        logits = rng.normal(-1, 1.2, len(centre))
-        *slopes, new = rng.normal(1, spread, n_centres + 1)
-        y = rng.logistic(size=len(centre)) < np.take(slopes, centre) * logits
-        runs = ek.Evaluation.from_predictions(y, {"model": expit(logits)})
-        result = partial(runs.by, centre, "calibration_slope")
-        yield "pooled", "auto", lambda: covers(result().pooled_interval, 1)
-        yield "new centre", "auto", lambda: covers(result().prediction_interval, new)
-
-    return tally(trial, n_datasets, seed)
-
-
 def _cells():
     common, rare = {"base": -1, "threshold": 0.3}, {"base": -3.6, "threshold": 0.08}
     patients = common | {"n_rows": 300, "visits": 4}
@@ -168,35 +151,19 @@ def _cells():
     ]:
         settings = settings | {"plan": plan, "setting": title}
         yield Cell(f"risks/fitted-{name}", resampled, 200, settings)
-    for n_centres, spread in [(4, 0.3), (12, 0.1), (12, 0.3)]:
-        settings = {"n_centres": n_centres, "spread": spread}
-        settings["setting"] = f"{n_centres} centres, slopes with an SD of {spread}"
-        yield Cell(f"risks/centres-{n_centres}-{spread}", centres, 400, settings)
 
 
 CELLS = list(_cells())
 
 
 def tables(rows):
-    over_centres = [row for row in rows if "n_centres" in row]
-    for title, found in [
-        ("Measures of risks", [row for row in rows if "n_centres" not in row]),
-        ("The slope over centres", over_centres),
-    ]:
-        metrics = distinct(found, "metric")
-        lines = [
-            [
-                name,
-                *(
-                    span(where(found, setting=name, metric=m), "coverage")
-                    for m in metrics
-                ),
-            ]
-            for name in distinct(found, "setting")
+    metrics = distinct(rows, "metric")
+    lines = [
+        [
+            name,
+            *(span(where(rows, setting=name, metric=m), "coverage") for m in metrics),
         ]
-        heading = f"{title}: coverage of 95% intervals, in percent"
-        yield table(
-            heading,
-            ["Setting", *(NAMES.get(m, m.capitalize()) for m in metrics)],
-            lines,
-        )
+        for name in distinct(rows, "setting")
+    ]
+    headings = ["Setting", *(NAMES.get(m, m.capitalize()) for m in metrics)]
+    yield table("Coverage of 95% intervals, in percent", headings, lines)

@@ -63,6 +63,14 @@ PROCESSES = {
     "drift under noise": (_drift, 0.98, 0.85),
     "panel, daily shocks": (_shared, 0.5, 0.5),
 }
+# The smallest effective sample size that gets an interval was chosen on these.
+TUNING = {
+    "iid": (_ar, 0, 0.2),
+    "AR 0.8": (_ar, 0.8, 0.8),
+    "AR 0.95": (_ar, 0.95, 0.95),
+    "AR 0.99": (_ar, 0.99, 0.98),
+    "horizon 20": (_overlapping, 20, 0.95),
+}
 ERRORS = {
     "white": "Independent errors",
     "lagged outcome": "The last outcome as a feature",
@@ -86,7 +94,7 @@ PLANS = {
 
 def _draw(rng, process, n_times):
     """Three noisy copies of the first feature and the second; y; each row's time."""
-    errors, parameter, memory = PROCESSES[process]
+    errors, parameter, memory = (PROCESSES | TUNING)[process]
     shape = n_times, N_SHOPS if errors is _shared else 1
     series = partial(_shared if errors is _shared else _ar, rng, memory, shape)
     first, second = series(), series()
@@ -101,7 +109,7 @@ def _draw(rng, process, n_times):
 
 def _splits(plan, process, times):
     n_times = times[-1] + 1
-    gap = PROCESSES[process][1] - 1 if process.startswith("horizon") else 0
+    gap = (PROCESSES | TUNING)[process][1] - 1 if process.startswith("horizon") else 0
     if plan == "holdout":
         start = 3 * n_times // 4
         return [(np.flatnonzero(times < start - gap), np.flatnonzero(times >= start))]
@@ -146,7 +154,7 @@ def forecasts(*, process, n_times, plan, n_datasets, seed):
     truths = {"mse": _expected(_mse, process, n_times, splits, seed)}
     if plan == "expanding":
         truths["r2"] = _expected(_mean_r2, process, n_times, splits, seed)
-    horizon = PROCESSES[process][1] if process.startswith("horizon") else 1
+    horizon = (PROCESSES | TUNING)[process][1] if process.startswith("horizon") else 1
 
     def trial(rng):
         X, y, _ = _draw(rng, process, n_times)
@@ -229,6 +237,8 @@ def _cells():
     def cell(measure, process, n_times, plan):
         name = f"{process}-{n_times}-{plan}".replace(",", "").replace(" ", "_").lower()
         settings = {"process": process, "n_times": n_times, "plan": plan}
+        if process in TUNING:
+            return Cell(f"tuning-time_series/{name}", measure, 600, settings, True)
         label = f"{ERRORS[process]}; {n_times:,} time points; {PLANS[plan].lower()}"
         return Cell(f"time_series/{name}", measure, N_DATASETS, settings, label=label)
 
@@ -237,6 +247,9 @@ def _cells():
         yield cell(forecasts, *settings)
     for process, n_times in product(("white", "AR 0.5", "AR 0.9"), (200, 1000)):
         yield cell(undeclared_holdout, process, n_times, "undeclared holdout")
+    for process in TUNING:
+        for n_times, plan in [(120, "holdout"), (300, "holdout"), (400, "expanding")]:
+            yield cell(forecasts, process, n_times, plan)
     for process in ("white", "AR 0.9"):
         yield cell(search, process, 600, "search")
 
