@@ -44,9 +44,9 @@ class Precision:
         units, refusal = independent_units(plan, pair.metric.data), ""
         if len(plan) > 1:
             refusal = (
-                f"These are {plan.describe()}, so more rows would change the models "
-                "too, and the number needed cannot be told. Use detectable_difference, "
-                "or learning_curve."
+                f"With {plan.describe()}, more rows would change the models too, so "
+                "the number needed cannot be told. Use detectable_difference, or "
+                "learning_curve."
             )
         elif pair.metric.grows_with_rows:
             refusal = (

@@ -44,13 +44,9 @@ def from_frame(
     repeats: Any = slice(None) if len(table.repeats) > 1 else 0
     if names["fold"]:
         folds = table.shared("fold", *names["fold"], by_repeat=True)
-        options["folds"] = np.unique(folds, return_inverse=True)[1].reshape(folds.shape)
-        options["folds"] = options["folds"][repeats] if options["folds"].any() else None
-    if len(table.repeats) > 1 and options.get("folds") is None:
-        raise ValueError(
-            "repeat is for repeats of a cross-validation, so it needs fold. For "
-            "several seeds on one test set, name that column as run."
-        )
+        folds = np.unique(folds, return_inverse=True)[1].reshape(folds.shape)[repeats]
+        # OpenML lists a single test set as fold 0.
+        options["folds"] = folds if folds.any() or folds.ndim > 1 else None
     if names["score"]:
         scores = _scores(table, *names["score"], repeats=repeats)
         held = hold_scores(scores, greater_is_better=greater_is_better, **options)
@@ -77,6 +73,12 @@ def _check_arguments(
         raise ValueError(
             "model and item must each name a column. If the table holds one model, add "
             "a column with its name."
+        )
+    if columns["repeat"] is not None and columns["fold"] is None:
+        raise ValueError(
+            "repeat is for repeats of a k-fold cross-validation, so it needs fold. For "
+            "several seeds on one test set, name that column as run. Repeated holdouts "
+            "and bootstraps cannot be read from a table."
         )
     is_set = {k: v is not None for k, v in reading.items()}
     is_set["response"] = reading["response"] != "auto"

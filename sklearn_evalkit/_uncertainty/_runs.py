@@ -20,6 +20,7 @@ import numpy as np
 from scipy import special
 
 from .._notes import Note
+from .._notes.data import width_is_constant
 from .._notes.runs import two_runs
 from ..stats._run_variance import run_variance
 from ._contributions import Contributions
@@ -167,7 +168,7 @@ class WithRuns(Transform):
             for each in (self.items, found)
         )
         below, above = (
-            both * math.sqrt((margin / own) ** 2 + self.variance) if own else 0.0
+            both * math.hypot(margin / own, math.sqrt(self.variance)) if own else 0.0
             for margin in self.items.margins(level)
         )
         return found.estimate - below, found.estimate + above
@@ -201,25 +202,36 @@ def _with_runs(
     items: Estimate, sides: list[HeldOutScore], is_resampled: bool
 ) -> Estimate:
     """Add the variance between runs to an estimate that allows for the rows."""
+    repeated = [side for side in sides if side.record.n_runs > 1]
+    scores = [np.array([run.value for run in side.runs]) for side in repeated]
+    is_constant = width_is_constant() in items.notes
+    if is_constant and not all(np.allclose(own, own[0], 1e-6, 0) for own in scores):
+        # A width that is the same for every row may still differ between runs.
+        bounds = sides[0].metric.bounds if len(sides) == 1 else items.bounds
+        items = replace(items, standard_error=0.0, bounds=bounds, method="t", notes=())
     if items.method is None:
         return items
-    repeated = [side for side in sides if side.record.n_runs > 1]
     variance = run_variance(
         items.standard_error**2,
         items.df or math.inf,
-        [np.array([run.value for run in side.runs]) for side in repeated],
+        scores,
         [side._residual_variance(is_resampled) for side in repeated],
     )
     has_two = any(side.record.n_runs == 2 for side in sides)
-    return Estimate(
-        estimate=items.estimate,
-        standard_error=math.sqrt(variance.total),
-        df=variance.df,
-        transform=WithRuns(items, variance.of_runs),
-        bounds=items.bounds,
+    found = replace(
+        items,
         method=f"{items.method} with the variance between runs",
         covers=_OVER_RUNS,
         notes=(*items.notes, *[two_runs()] * has_two),
-        timeline=items.timeline,
         runs=variance,
+    )
+    if not variance.of_runs:
+        return found
+    return replace(
+        found,
+        standard_error=math.sqrt(variance.total),
+        df=variance.df,
+        transform=WithRuns(items, variance.of_runs),
+        bias=0.0,  # the transform holds these two
+        floors=(),
     )

@@ -320,3 +320,41 @@ def test_the_callers_scores_are_not_kept():
     runs, mean = scored({"a": scores}), scores.mean()
     scores[:] = 0
     assert runs.estimate().estimate == pytest.approx(mean)
+
+
+def test_runs_without_an_error_leave_room_for_one():
+    perfect = np.ones((3, N))
+    many = scored({"a": perfect, "b": perfect}).compare("a", "b")
+    one = scored({"a": perfect[0], "b": perfect[0]}).compare("a", "b")
+    assert many.confidence_interval == pytest.approx(one.confidence_interval)
+    assert many.confidence_interval.high > 1 / N
+
+
+def test_a_width_that_differs_only_between_runs_gets_their_t_interval():
+    pandas, widths = pytest.importorskip("pandas"), np.array([2.0, 2.2, 2.5, 2.1])
+    frame = pandas.concat(
+        pandas.DataFrame({"item": range(N), "truth": DIFFICULTY, "run": run}).assign(
+            model="a", low=-width / 2, high=width / 2
+        )
+        for run, width in enumerate(widths)
+    )
+    names = {name: name for name in ("model", "item", "run", "truth")}
+    runs = Evaluation.from_frame(
+        frame, **names, prediction=["low", "high"], quantiles=[0.1, 0.9]
+    )
+    expected = stats.ttest_1samp(widths, 0).confidence_interval()
+    assert runs.estimate("width").confidence_interval == pytest.approx(tuple(expected))
+
+
+@pytest.mark.parametrize("design", ["time", "fold"])
+def test_runs_widen_the_intervals_of_forecasts_and_of_folds(design):
+    pytest.importorskip("pandas")
+    frame = scored({"a": grades(4, 0.5, 1), "b": grades(3, 0.5, 2)}).to_frame()
+    frame = frame.assign(time=frame["item"], fold=frame["item"] % 4, truth=0.5)
+    names = {name: name for name in ("model", "item", "run", "truth", design)}
+    found = Evaluation.from_frame(frame, **names, prediction="score").compare("a", "b")
+    losses = (frame["score"] - 0.5) ** 2
+    means = losses.groupby([frame["model"], frame["run"]]).mean()
+    assert found.difference == pytest.approx(means["a"].mean() - means["b"].mean())
+    assert standard_error(found) > 0.9 * np.hypot(means["a"].sem(), means["b"].sem())
+    assert found.variance_shares["runs"] > 0
