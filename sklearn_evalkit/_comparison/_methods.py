@@ -77,7 +77,7 @@ _IN_TIME = Splits(
 _FIVE_BY_TWO = Splits(
     "5 repeats of 2 folds",
     "FiveByTwoCV()",
-    lambda plan: _KFOLD.accepts(plan) and (plan.n_repeats, plan.n_folds) == (5, 2),
+    lambda plan: _KFOLD.accepts(plan) and (len(plan), plan.n_folds) == (10, 2),
 )
 _ONE_HOLDOUT = Splits(
     "a single holdout split",

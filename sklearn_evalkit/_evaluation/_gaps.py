@@ -29,19 +29,24 @@ def gap_between(
 
 
 def gap_pvalue(gap: Estimate, own: Scored, other: Scored) -> float:
-    """The larger of the interval's own p-value and that of a t with pooled variance.
+    """The interval's own p-value; for an unbounded loss, at least that of a pooled t.
 
     A scan tests far out in the tails. There a small subgroup that missed the rare large
     losses by chance would seem both better than the others and precisely known.
     """
-    pvalue = gap.pvalue()
-    variances = np.array([own.found.standard_error, other.found.standard_error]) ** 2
-    if math.isnan(pvalue) or not (variances.sum() > 0 and gap.standard_error > 0):
+    pvalue, sides = gap.pvalue(), (own, other)
+    if math.isnan(pvalue) or np.isfinite(gap.bounds).all():
         return pvalue
-    sizes = np.array([own.n_trials, other.n_trials])
-    pooled = sizes**2 @ variances / sizes.prod()
-    error = gap.standard_error * math.sqrt(pooled / variances.sum())
-    return max(pvalue, symmetric_pvalue(gap.estimate / error, gap.df, "two-sided"))
+    errors = math.hypot(own.found.standard_error, other.found.standard_error)
+    # Only the units' own variance grows as a subgroup shrinks; that of refits does not.
+    parts = [side.contributions for side in sides]
+    variances = [np.sum(one.unit_totals**2) for one in parts if one is not None]
+    if len(variances) < 2 or not (sum(variances) and 0 < gap.standard_error < math.inf):
+        return pvalue
+    sizes = np.array([side.n_trials for side in sides])
+    pooled = math.sqrt(sizes**2 @ variances / sizes.prod())
+    statistic = gap.estimate / (pooled * gap.standard_error / errors)
+    return max(pvalue, symmetric_pvalue(statistic, gap.df, "two-sided"))
 
 
 def _correlation(own: Scored, other: Scored, units: np.ndarray) -> float:

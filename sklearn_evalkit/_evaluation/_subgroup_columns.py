@@ -1,5 +1,6 @@
 """From a vector of labels, or a frame of several columns, to subgroups."""
 
+import datetime
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -75,6 +76,8 @@ def _read_column(runs: Predictions, name: Any, given: Any) -> SubgroupColumn:
         )
     found, codes = _distinct(values.ravel()[rows], what)
     categories = getattr(getattr(given, "dtype", None), "categories", None)
+    if name is not None and categories is None and len(found) > _MOST_WHOLE_NUMBERS:
+        found = _as_datetimes(found)
     if categories is None and _needs_bins(name, found, codes, what):
         labels, codes = _quantile_bins(found, codes)
     else:
@@ -122,6 +125,15 @@ def _is_missing(value: Any) -> bool:
         return value is None or bool(value != value)
     except TypeError:  # pandas' NA
         return True
+
+
+def _as_datetimes(found: np.ndarray) -> np.ndarray:
+    """Dates that NumPy holds as objects, as with a time zone, in their local time."""
+    if not isinstance(found[0], datetime.date):
+        return found
+    if isinstance(found[0], datetime.datetime):
+        found = np.array([moment.replace(tzinfo=None) for moment in found])
+    return found.astype("M8[us]")
 
 
 def _are_whole(found: np.ndarray) -> bool:

@@ -223,7 +223,12 @@ def by(
     elif len(levels) >= FEWEST_CENTRES:
         counts = first.n_shared, int(np.count_nonzero(first.spans))
         notes.append(say.subgroups_share_units(*counts, first.units.noun))
-    notes += gather_notes(dict(zip(map(repr, levels), own_notes, strict=True)))
+    names = [
+        repr(value) if column.name is None else f"{column.name} {value!r}"
+        for column in columns
+        for value in column.values
+    ]
+    notes += gather_notes(dict(zip(names, own_notes, strict=True)))
     return SubgroupResult(
         **metric.result_fields,
         model=runs.models[0],

@@ -21,7 +21,7 @@ from ._summary_result import format_cells
 
 # Fewer subgroups say too little about a population of centres to print its mean.
 FEWEST_CENTRES = 5
-_LONGEST_NAME = 32
+_LONGEST_NAME, _MOST_LINES = 36, 40
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -177,6 +177,23 @@ class SubgroupResult(MetricResult):
     def _name(self, level: Any) -> str:
         return "{}: {}".format(*level) if self._is_scan else str(level)
 
+    def _short_name(self, level: Any) -> str:
+        """The value says more than its column's name, which is shortened first."""
+        if not self._is_scan:
+            return shortened(str(level), _LONGEST_NAME)
+        value = shortened(str(level[1]), _LONGEST_NAME - 8)
+        return (
+            f"{shortened(str(level[0]), max(_LONGEST_NAME - len(value), 12))}: {value}"
+        )
+
+    def _shown_table(self) -> tuple[Any, tuple[str, ...]]:
+        if (n_hidden := len(self.levels) - _MOST_LINES) <= 0:
+            return self._table(), self.notes
+        cut = (
+            f"to_frame() also holds the {format_count(n_hidden, 'subgroup')} not shown."
+        )
+        return self._table()[: _MOST_LINES + 1], (cut, *self.notes)
+
     def _title(self) -> str:
         return f"{self._subject} by subgroup: {self._metric_label}"
 
@@ -224,11 +241,10 @@ class SubgroupResult(MetricResult):
 
     def _table(self) -> list[list[str]]:
         level = format_level(self.confidence_level)
-        names = [self._name(own) for own in self.levels]
         scores = format_cells(self.estimates, self.confidence_intervals, "undefined")
         gaps = format_cells(self.gaps, self.gap_intervals, "", sign="+")
         columns = {
-            "subgroup": [shortened(name, _LONGEST_NAME) for name in names],
+            "subgroup": [self._short_name(own) for own in self.levels],
             "rows": [f"{count:,}" for count in self.n_samples],
             f"estimate [{level} CI]": scores,
             f"gap [{level} CI]": [

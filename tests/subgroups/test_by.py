@@ -157,6 +157,29 @@ def test_a_scan_lists_the_worst_subgroup_first():
         assert "in other columns" in repr(result)
 
 
+def test_a_rate_of_zero_is_found_as_its_interval_says():
+    runs, subgroups = with_hits((0, 28), (160, 490))
+    y, labels = runs["m"].data.y, runs["m"].responses["predict"]
+    folds = np.random.default_rng(0).integers(5, size=518)
+    runs = ek.Evaluation.from_predictions(y, {"m": labels}, folds=folds)
+    assert runs.by(subgroups, "accuracy").gap_pvalues[0] < 0.005
+
+
+def test_a_subgroup_that_missed_the_rare_large_losses_is_no_finding():
+    rng = np.random.default_rng(3)
+    errors = np.where(np.arange(N) % 50 == 49, 20, 1) * rng.normal(size=N)
+    runs = ek.Evaluation.from_predictions(X[:, 0], {"m": X[:, 0] + errors})
+    with pytest.warns(ek.exceptions.ReliabilityWarning, match="few rows carry"):
+        assert runs.by(np.arange(N) < 45, "mse").gap_pvalues[0] > 0.2
+
+
+def test_dates_with_a_time_zone_are_cut_too():
+    pandas = pytest.importorskip("pandas")
+    days = pandas.date_range("2024-01-01", periods=N, tz="Asia/Tokyo")
+    for values in (days, days.date):
+        assert ("day", "2024-01-01 to 2024-05-29") in RUNS.by({"day": values}).levels
+
+
 def test_parity_is_two_one_sided_tests():
     runs, subgroups = with_hits((800, 1000), (790, 1000))
     reach = np.abs(runs.by(subgroups, confidence_level=0.9).gap_intervals).max()

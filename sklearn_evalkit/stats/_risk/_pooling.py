@@ -140,8 +140,9 @@ def cochran_q(estimates: NDArray, precisions: NDArray) -> float:
 
 
 def _share_between(tau2: float, precisions: NDArray) -> float:
-    total = precisions.sum()
-    typical = (len(precisions) - 1) / (total - precisions @ precisions / total)
+    # The sum over pairs, which does not cancel where one centre outweighs the rest.
+    pairs = 2 * precisions[1:] @ np.cumsum(precisions)[:-1]
+    typical = (len(precisions) - 1) * precisions.sum() / pairs
     return float(tau2 / (tau2 + typical))
 
 
