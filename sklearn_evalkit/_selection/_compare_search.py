@@ -124,7 +124,10 @@ def compare_search(
         scoring,
         {"groups": groups, "sample_weight": sample_weight, "params": params},
     )
-    test.check_design(search.plan)
+    try:
+        test.check_design(search.plan)
+    except ValueError as error:
+        raise ValueError(f"Fit the search again on other splits: {error}") from None
     n_scored = int(search.has_scores.sum())
     check_correction(correction, n_scored, control is not None)
     found = list(search.notes)
