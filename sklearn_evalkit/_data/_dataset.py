@@ -147,9 +147,9 @@ class Dataset:
         """The same data, for predictions of the quantiles at these levels."""
         levels = check_quantiles(quantiles)
         if self.y.ndim > 1 or not isinstance(self.kind, Values):
-            found = "y has several" if self.y.ndim > 1 else self.kind.description
+            actual = "y has several" if self.y.ndim > 1 else self.kind.description
             raise ValueError(
-                f"quantiles are for a regression with one output, but {found}. Leave "
+                f"quantiles are for a regression with one output, but {actual}. Leave "
                 "them out."
             )
         y = self.y.astype(float, copy=False)

@@ -33,32 +33,32 @@ _TOO_WIDE = 3
 _HARMLESS = 0.1
 
 
-def kernel_widths(setup: PlannedMethod) -> np.ndarray:
+def kernel_widths(planned: PlannedMethod) -> np.ndarray:
     """The widths for features that `numeric_features` has accepted."""
-    data, kernel, X = setup.data, setup.options.kernel, setup.shared["features"]
+    data, kernel, X = planned.data, planned.options.kernel, planned.shared["features"]
     labels = np.zeros(len(X)) if data.codes is None else data.y
-    by_class = setup.name != "bolstered_loo"
-    return setup.once(
+    by_class = planned.name != "bolstered_loo"
+    return planned.once(
         ("widths", kernel, by_class),
         lambda: bolstering_widths(X, labels if by_class else None, kernel=kernel),
     )
 
 
-def scale_notes(setup: PlannedMethod) -> tuple[Note, ...]:
+def scale_notes(planned: PlannedMethod) -> tuple[Note, ...]:
     """A warning if spherical kernels are much wider than some features' spread."""
-    X = setup.shared["features"]
-    spreads = setup.once("spreads", lambda: X.std(axis=0)[np.ptp(X, axis=0) > 0])
-    width = kernel_widths(setup).mean()
+    X = planned.shared["features"]
+    spreads = planned.once("spreads", lambda: X.std(axis=0)[np.ptp(X, axis=0) > 0])
+    width = kernel_widths(planned).mean()
     n_drowned = np.count_nonzero(width > _TOO_WIDE * spreads)
-    if setup.options.kernel != "spherical" or not n_drowned:
+    if planned.options.kernel != "spherical" or not n_drowned:
         return ()
-    options = type(setup.options).__name__
+    options = type(planned.options).__name__
     return (say.kernels_too_wide(options, int(n_drowned), X.shape[1]),)
 
 
-def _drowns_a_direction(setup: PlannedMethod) -> bool:
+def _drowns_a_direction(planned: PlannedMethod) -> bool:
     """Whether correlation leaves the rows far thinner than the kernels on some axis."""
-    X, widths = setup.shared["features"], kernel_widths(setup).mean(axis=0)
+    X, widths = planned.shared["features"], kernel_widths(planned).mean(axis=0)
     scaled = (X - X.mean(axis=0))[:, widths > 0] / widths[widths > 0]
     spreads = np.linalg.svd(scaled, compute_uv=False) / np.sqrt(len(X))
     # No model can lean on an axis along which the rows do not vary at all.
@@ -157,10 +157,10 @@ def _is_borne_out(
     return np.array_equal(respond(points), points @ coef + intercept > 0)
 
 
-def check_bolstering(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
-    if setup.data.codes is None:
+def check_bolstering(planned: PlannedMethod, metrics: Sequence[Metric]) -> None:
+    if planned.data.codes is None:
         raise ValueError(
-            f"method={setup.name!r} counts misclassified kernel mass, so it needs a "
+            f"method={planned.name!r} counts misclassified kernel mass, so it needs a "
             "classifier with one label per row. Use 'cv' or '.632+'."
         )
     for metric in metrics:
@@ -169,47 +169,47 @@ def check_bolstering(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
         plain = metric.params.keys() <= {"sample_weight"}
         if metric.responses != ("predict",) or not weighs or not plain:
             raise ValueError(
-                f"method={setup.name!r} gives a weighted table of true against "
+                f"method={planned.name!r} gives a weighted table of true against "
                 f"predicted labels, from which {metric.name!r} cannot be computed. "
                 "Score with 'error', 'ber' or 'macro_f', or use method='.632+'."
             )
 
 
-def bolstering_job(setup: PlannedMethod, job: Job) -> Job:
-    X, options = numeric_features(setup, job.model.estimator), setup.options
-    widths, settings = kernel_widths(setup), (options.closed_form, options.n_draws)
+def bolstering_job(planned: PlannedMethod, job: Job) -> Job:
+    X, options = numeric_features(planned, job.model.estimator), planned.options
+    widths, settings = kernel_widths(planned), (options.closed_form, options.n_draws)
     key = "mass", id(widths), settings
     return replace(
-        job, probe=setup.once(key, lambda: _KernelMass(X, widths, *settings))
+        job, probe=planned.once(key, lambda: _KernelMass(X, widths, *settings))
     )
 
 
 def bolstered_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
-    record, data = fits.main, setup.data
+    record, data = fits.main, planned.data
     predictions = record.predictions().segments(~record.failed)
     masses, exact = zip(*filter(None, record.probed), strict=True)
     mass, true = np.vstack(masses), data.targets[predictions.rows]
     predicted = predictions.responses["predict"]
     wrong, one_hot = predicted != true, np.eye(mass.shape[1])
     added_error = 1 - mass[np.arange(len(true)), true].mean() - wrong.mean()
-    if setup.name == "semi_bolstered":
+    if planned.name == "semi_bolstered":
         mass[wrong] = one_hot[predicted[wrong]]
     if metric.weights is not None:
         mass *= metric.weights[predictions.rows, None]
 
     value = mean_score(_score_table(metric, one_hot[true].T @ mass), metric)
-    how = "closed form" if all(exact) else f"{setup.options.n_draws} draws per row"
-    resubstitutes = setup.name != "bolstered_loo"
+    how = "closed form" if all(exact) else f"{planned.options.n_draws} draws per row"
+    resubstitutes = planned.name != "bolstered_loo"
     apparent = (
         mean_score(record.split_scores(metric), metric) if resubstitutes else None
     )
     return Estimate(
         estimate=value,
         terms={"apparent": apparent},
-        detail=f"{setup.options.kernel} kernels, {how}",
-        notes=_notes(setup, wrong.mean() if resubstitutes else None, added_error),
+        detail=f"{planned.options.kernel} kernels, {how}",
+        notes=_notes(planned, wrong.mean() if resubstitutes else None, added_error),
     )
 
 
@@ -228,16 +228,16 @@ def _score_table(metric: Metric, table: np.ndarray) -> np.ndarray:
 
 
 def _notes(
-    setup: PlannedMethod, training_error: float | None, added_error: float
+    planned: PlannedMethod, training_error: float | None, added_error: float
 ) -> tuple[Note, ...]:
-    n_rows, n_features = setup.shared["features"].shape
-    notes = list(scale_notes(setup))
-    if not notes and added_error > _HARMLESS and _drowns_a_direction(setup):
-        notes.append(say.kernels_leave_the_data(setup.name))
+    n_rows, n_features = planned.shared["features"].shape
+    notes = list(scale_notes(planned))
+    if not notes and added_error > _HARMLESS and _drowns_a_direction(planned):
+        notes.append(say.kernels_leave_the_data(planned.name))
     if training_error is not None and training_error < _NEAR_ZERO:
-        notes.append(say.bolstered_model_memorises(setup.name, training_error))
-    if setup.options.kernel == "spherical" and n_features > n_rows:
+        notes.append(say.bolstered_model_memorises(planned.name, training_error))
+    if planned.options.kernel == "spherical" and n_features > n_rows:
         notes.append(say.more_features_than_rows(n_features, n_rows))
-    if training_error is not None and setup.data.groups is not None:
-        notes.append(say.no_group_held_out(setup.name))
+    if training_error is not None and planned.data.groups is not None:
+        notes.append(say.no_group_held_out(planned.name))
     return tuple(notes)

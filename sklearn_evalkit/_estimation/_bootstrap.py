@@ -24,31 +24,31 @@ from ._held_out import apparent_score, mean_training_score
 _NEAR_ZERO = 0.2
 
 
-def check_bootstrap(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
+def check_bootstrap(planned: PlannedMethod, metrics: Sequence[Metric]) -> None:
     for metric in metrics:
-        if setup.name == ".632+":
+        if planned.name == ".632+":
             metric.require_replay("The no-information rate of .632+")
-        if setup.name == ".632+" and metric.target is not None:
+        if planned.name == ".632+" and metric.target is not None:
             raise ValueError(
                 f".632+ needs a metric that overfitting improves, but {metric.name} is "
                 f"best at {metric.target:g}. Use method='optimism'."
             )
-        if setup.name in (".632", ".632+"):
-            setup.refuse_a_total(metric)
-        if unscorable(setup.plan, metric).all():
-            require_scorable_splits(setup.plan, setup.data, [metric])
+        if planned.name in (".632", ".632+"):
+            planned.refuse_a_total(metric)
+        if unscorable(planned.plan, metric).all():
+            require_scorable_splits(planned.plan, planned.data, [metric])
 
 
 def out_of_bag_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
     """The zero bootstrap, which only reports the apparent score, if there is one."""
     (apparent,) = fits.on_all_rows.split_scores(metric).tolist()
-    return _terms(setup, fits, metric, apparent if np.isfinite(apparent) else None)
+    return _terms(planned, fits, metric, apparent if np.isfinite(apparent) else None)
 
 
 def _terms(
-    setup: PlannedMethod, fits: Predictions, metric: Metric, apparent: float | None
+    planned: PlannedMethod, fits: Predictions, metric: Metric, apparent: float | None
 ) -> Estimate:
     """The out-of-bag estimate, with the terms that the other estimates combine."""
     record = fits.main
@@ -58,7 +58,7 @@ def _terms(
     no_information = None
     if metric.responses:
         no_information = metric.no_information(
-            fits.on_all_rows.predictions(), setup.seed
+            fits.on_all_rows.predictions(), planned.seed
         )
     return Estimate(
         estimate=value,
@@ -79,73 +79,77 @@ def _terms(
 
 
 def point632_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
     apparent = apparent_score(fits, metric)
-    found = _terms(setup, fits, metric, apparent)
-    assert found.split_scores is not None
-    value, detail = point632_error(apparent, found.estimate), found.detail
-    if setup.options.resample_averaged:
+    out_of_bag = _terms(planned, fits, metric, apparent)
+    assert out_of_bag.split_scores is not None
+    value, detail = point632_error(apparent, out_of_bag.estimate), out_of_bag.detail
+    if planned.options.resample_averaged:
         on_train = mean_training_score(fits.main.split_scores(metric, "train"), metric)
-        value = point632_error(on_train, mean_score(found.split_scores, metric))
+        value = point632_error(on_train, mean_score(out_of_bag.split_scores, metric))
         detail = "resample-averaged"
-    notes = _memorising(setup, fits, metric, found)
+    notes = _memorising(planned, fits, metric, out_of_bag)
     return replace(
-        found,
+        out_of_bag,
         estimate=value,
         detail=detail,
-        notes=found.notes + notes,
+        notes=out_of_bag.notes + notes,
     )
 
 
 def point632_plus_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
     apparent = apparent_score(fits, metric)
-    found = _terms(setup, fits, metric, apparent)
-    no_information = found.terms["no_information"]
+    out_of_bag = _terms(planned, fits, metric, apparent)
+    no_information = out_of_bag.terms["no_information"]
     assert no_information is not None
     value = point632_plus_error(
         apparent,
-        found.estimate,
+        out_of_bag.estimate,
         no_information,
         greater_is_better=metric.sign > 0,
     )
-    notes = _memorising(setup, fits, metric, found)
-    return replace(found, estimate=value, notes=found.notes + notes)
+    notes = _memorising(planned, fits, metric, out_of_bag)
+    return replace(out_of_bag, estimate=value, notes=out_of_bag.notes + notes)
 
 
 def optimism_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
     record, apparent = fits.main, apparent_score(fits, metric)
-    found = _terms(setup, fits, metric, apparent)
+    out_of_bag = _terms(planned, fits, metric, apparent)
     gaps = record.split_scores(metric, "all") - record.split_scores(metric, "train")
     value = apparent + mean_training_score(gaps, metric)
-    notes = _memorising(setup, fits, metric, found)
+    notes = _memorising(planned, fits, metric, out_of_bag)
     if n_lost := np.count_nonzero(np.isnan(gaps) & ~record.failed):
         notes += (say.optimism_undefined(metric.name, int(n_lost), len(gaps)),)
-    return replace(found, estimate=value, notes=found.notes + notes)
+    return replace(out_of_bag, estimate=value, notes=out_of_bag.notes + notes)
 
 
 def _memorising(
-    setup: PlannedMethod, fits: Predictions, metric: Metric, found: Estimate
+    planned: PlannedMethod, fits: Predictions, metric: Metric, out_of_bag: Estimate
 ) -> tuple[Note, ...]:
     """A note if the training error is near zero and the out-of-bag error is not."""
-    apparent = found.terms["apparent"]
+    apparent = out_of_bag.terms["apparent"]
     assert apparent is not None
     if metric.target is not None:
         return ()
     perfect = metric.bounds[metric.sign > 0]
     if np.isinf(perfect) and metric.reads_labels and not metric.reads_quantiles:
-        right = {"predict": setup.data.targets}
+        right = {"predict": planned.data.targets}
         perfect = metric.score(
             replace(fits.on_all_rows.predictions(), responses=right)
         )[0]
-    if not abs(apparent - perfect) < _NEAR_ZERO * abs(found.estimate - perfect):
+    if not abs(apparent - perfect) < _NEAR_ZERO * abs(out_of_bag.estimate - perfect):
         return ()
-    if setup.name == ".632+":
+    if planned.name == ".632+":
         return (
-            say.point632_plus_stays_optimistic(metric.name, apparent, found.estimate),
+            say.point632_plus_stays_optimistic(
+                metric.name, apparent, out_of_bag.estimate
+            ),
         )
-    return (say.model_memorises(setup.name, metric.name, apparent, found.estimate),)
+    return (
+        say.model_memorises(planned.name, metric.name, apparent, out_of_bag.estimate),
+    )

@@ -16,13 +16,13 @@ from ._base import PlannedMethod
 _READS_CATEGORIES = (CategoricalNB, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 
 
-def numeric_features(setup: PlannedMethod, estimator: Any) -> np.ndarray:
+def numeric_features(planned: PlannedMethod, estimator: Any) -> np.ndarray:
     """`X` as floats, or a refusal if noise has no meaning for it or the estimator."""
-    X = setup.once("features", lambda: _as_floats(setup.data.X))
+    X = planned.once("features", lambda: _as_floats(planned.data.X))
     obstacle = X if isinstance(X, str) else _obstacle_in(estimator)
     if obstacle:
         raise ValueError(
-            f"method={setup.name!r} adds Gaussian noise to the features, so it needs "
+            f"method={planned.name!r} adds Gaussian noise to the features, so it needs "
             f"them dense and numeric, but {obstacle}. Use 'cv' or '.632+', which take "
             "any input."
         )

@@ -35,7 +35,7 @@ def iter_fits(
         keys += [key] * len(pieces)
         jobs += pieces
 
-    found: dict[int, dict[str, PredictionRecord]] = {}
+    finished: dict[int, dict[str, PredictionRecord]] = {}
     for position, record in iter_records(jobs, **run_options):
         key = keys[position]
         if len(parts[key]) > 1:
@@ -46,7 +46,7 @@ def iter_fits(
             record = _jackknife.join(done, distinct[key].plan)
             del parts[key]
         for index, role in users[key]:
-            found.setdefault(index, {})[role] = record
-            if len(found[index]) == n_wanted[index]:
-                seed = work[index][0].setup.seed
-                yield index, Predictions.of(**found.pop(index), seed=seed)
+            finished.setdefault(index, {})[role] = record
+            if len(finished[index]) == n_wanted[index]:
+                seed = work[index][0].planned.seed
+                yield index, Predictions.of(**finished.pop(index), seed=seed)

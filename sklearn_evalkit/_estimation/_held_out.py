@@ -25,25 +25,29 @@ class UndefinedOnTrainingRows(ValueError):
     """The method needs a training score, and the metric has none."""
 
 
-def leaves_one_out(setup: PlannedMethod) -> bool:
+def leaves_one_out(planned: PlannedMethod) -> bool:
     """Whether each split tests one row, or one group by the method's own choice."""
-    return setup.plan.design.one_row_out or setup.name in ("loo", "jackknife")
+    return planned.plan.design.one_row_out or planned.name in ("loo", "jackknife")
 
 
-def check_held_out(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
-    plan = setup.plan
-    if setup.pooled and plan.design.ordered and any(m.needs_two_rows for m in metrics):
+def check_held_out(planned: PlannedMethod, metrics: Sequence[Metric]) -> None:
+    plan = planned.plan
+    if (
+        planned.pooled
+        and plan.design.ordered
+        and any(m.needs_two_rows for m in metrics)
+    ):
         raise ValueError(
             "These splits go forward in time, so a pooled R² would take a trend across "
             "the test sets for skill. Leave pooled=None, which pools within them."
         )
-    is_pooled = should_pool if setup.pooled is None else must_pool
+    is_pooled = should_pool if planned.pooled is None else must_pool
     for metric in metrics:
-        if not (setup.pooled or is_pooled(plan, metric)):
-            require_scorable_splits(plan, setup.data, [metric])
+        if not (planned.pooled or is_pooled(plan, metric)):
+            require_scorable_splits(plan, planned.data, [metric])
             continue
         require_poolable(plan, metric)
-        if metric.ranks_rows and leaves_one_out(setup):
+        if metric.ranks_rows and leaves_one_out(planned):
             raise ValueError(
                 f"{metric.name} cannot be estimated by leaving out one group at a "
                 "time: pooling the scores of so many different fits is biased. Use "
@@ -52,17 +56,17 @@ def check_held_out(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
 
 
 def held_out_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
     extra = fits.extra.get(fits.main.name)
     score = HeldOutScore.of(
-        fits.main, metric, setup.pooled, seed=setup.seed, extra=extra
+        fits.main, metric, planned.pooled, seed=planned.seed, extra=extra
     )
     value = score.value
     notes: tuple[Note, ...] = ()
     if not (score.pooled or score.within_windows) and score.split_scores is not None:
         undefined = undefined_notes(score.split_scores, fits.main, metric)
-        notes = undefined + _tiny_tests(setup, metric)
+        notes = undefined + _tiny_tests(planned, metric)
     return Estimate(
         estimate=value,
         held_out=score,
@@ -72,16 +76,16 @@ def held_out_estimate(
     )
 
 
-def _tiny_tests(setup: PlannedMethod, metric: Metric) -> tuple[Note, ...]:
+def _tiny_tests(planned: PlannedMethod, metric: Metric) -> tuple[Note, ...]:
     """On m normal rows, 1 - R² is too large by m / (m - 3) on average."""
-    size = round(setup.plan.test_sizes.mean())
+    size = round(planned.plan.test_sizes.mean())
     if not metric.needs_two_rows or size >= _FEW_TEST_ROWS:
         return ()
     return (say.too_few_test_rows(metric.name, size),)
 
 
 def resubstitution_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
     scores = fits.main.split_scores(metric)
     value = mean_training_score(scores, metric)

@@ -28,18 +28,18 @@ from ._base import PlannedMethod
 from ._held_out import leaves_one_out
 
 
-def _halves(setup: PlannedMethod, metrics: Sequence[Metric]) -> Plan:
-    return halves_plan(setup.data, setup.plan, metrics, setup.seed)
+def _halves(planned: PlannedMethod, metrics: Sequence[Metric]) -> Plan:
+    return halves_plan(planned.data, planned.plan, metrics, planned.seed)
 
 
-def _pairs_of_folds(setup: PlannedMethod, metrics: Sequence[Metric]) -> Plan:
+def _pairs_of_folds(planned: PlannedMethod, metrics: Sequence[Metric]) -> Plan:
     """One fit without each pair of folds serves as an inner fit for both."""
-    plan, n_folds = setup.plan, setup.plan.n_folds
-    if n_folds < 3 or _fewest_units(setup) < 2:
+    plan, n_folds = planned.plan, planned.plan.n_folds
+    if n_folds < 3 or _fewest_units(planned) < 2:
         raise ValueError(
             "interval='nested_cv' needs at least 3 folds, each of 2 or more "
-            f"{setup.data.units.noun}s, but cv gave {plan.describe()} of "
-            f"{setup.data.units.count}. Pass another cv, or use 'corrected_t'."
+            f"{planned.data.units.noun}s, but cv gave {plan.describe()} of "
+            f"{planned.data.units.count}. Pass another cv, or use 'corrected_t'."
         )
     rows = np.arange(plan.n_samples)
     tests = (
@@ -51,9 +51,9 @@ def _pairs_of_folds(setup: PlannedMethod, metrics: Sequence[Metric]) -> Plan:
     return plan_from_splits(splits, len(rows), OTHER)
 
 
-def _fewest_units(setup: PlannedMethod) -> int:
-    unit_of_row = setup.data.units.of_row
-    return min(len(distinct(unit_of_row[test])) for _, test in setup.plan)
+def _fewest_units(planned: PlannedMethod) -> int:
+    unit_of_row = planned.data.units.of_row
+    return min(len(distinct(unit_of_row[test])) for _, test in planned.plan)
 
 
 @dataclass(frozen=True)
@@ -109,15 +109,17 @@ INTERVALS = {
 }
 
 
-def check_interval(name: str, setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
+def check_interval(
+    name: str, planned: PlannedMethod, metrics: Sequence[Metric]
+) -> None:
     """Refuse a named interval that the method, the plan or a metric cannot give."""
-    row, plan = INTERVALS[name], setup.plan
-    if setup.name not in ("cv", "holdout", "repeated_holdout", "loo"):
+    row, plan = INTERVALS[name], planned.plan
+    if planned.name not in ("cv", "holdout", "repeated_holdout", "loo"):
         raise ValueError(
             f"interval={name!r} needs {row.needs}, and does not apply to "
-            f"method={setup.name!r}. Use interval='auto', or method='cv'."
+            f"method={planned.name!r}. Use interval='auto', or method='cv'."
         )
-    if len(plan) < 2 or not row.accepts(plan, leaves_one_out(setup)):
+    if len(plan) < 2 or not row.accepts(plan, leaves_one_out(planned)):
         advice = (
             plan.design.advice or "Use interval='auto', or method='cv' with cv=None."
         )
@@ -133,4 +135,4 @@ def check_interval(name: str, setup: PlannedMethod, metrics: Sequence[Metric]) -
                 "'auto' or 'corrected_t'."
             )
     if name in ("conservative_t", "nested_cv"):
-        require_scorable_splits(plan, setup.data, metrics)
+        require_scorable_splits(plan, planned.data, metrics)

@@ -15,15 +15,15 @@ from ._held_out import apparent_score
 _MAX_ENTRIES_PER_JOB = 2**21
 
 
-def check_jackknife(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
+def check_jackknife(planned: PlannedMethod, metrics: Sequence[Metric]) -> None:
     for metric in metrics:
-        setup.refuse_a_total(metric)
+        planned.refuse_a_total(metric)
         if metric.needs_every_class:
-            rarest_class(setup.data, metric)  # refuses a class of one row
+            rarest_class(planned.data, metric)  # refuses a class of one row
 
 
 def jackknife_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
     record, apparent = fits.main, apparent_score(fits, metric)
     if record.all_rows:

@@ -91,17 +91,15 @@ class EstimationMethod:
     splits: MethodSplits
     estimate: Callable[[PlannedMethod, Predictions, Metric], Estimate]
     no_interval: str | None = None
-    check: Callable[[PlannedMethod, Sequence[Metric]], None] = lambda setup, metrics: (
-        None
-    )
-    adapt_job: Callable[[PlannedMethod, Job], Job] = lambda setup, job: job
+    check: Callable[[PlannedMethod, Sequence[Metric]], None] = lambda *_: None
+    adapt_job: Callable[[PlannedMethod, Job], Job] = lambda planned, job: job
     fits_all_rows: bool = False
     options: MethodOptions | None = None
     needs_own_fits: bool = False
 
 
-def _predict_all_rows(setup: PlannedMethod, job: Job) -> Job:
-    return replace(job, all_rows=getattr(setup.options, "resample_averaged", True))
+def _predict_all_rows(planned: PlannedMethod, job: Job) -> Job:
+    return replace(job, all_rows=getattr(planned.options, "resample_averaged", True))
 
 
 def _of_held_out_rows(

@@ -51,17 +51,17 @@ _HOLDOUT_MODEL = "the score on new data of the model fitted on the training part
 class Procedure:
     """A method and an interval, with their splits drawn."""
 
-    setup: PlannedMethod
+    planned: PlannedMethod
     interval: str | None
     extra_plan: Plan | None
 
     def jobs(self, model: Model) -> dict[str, Job]:
         """The model's jobs, named as the arguments of `Predictions.of`."""
-        setup, method = self.setup, METHODS[self.setup.name]
-        job = Job(setup.data, model, setup.plan, setup.seed)
-        jobs = {"main": method.adapt_job(setup, replace(job, training_sample=True))}
+        planned, method = self.planned, METHODS[self.planned.name]
+        job = Job(planned.data, model, planned.plan, planned.seed)
+        jobs = {"main": method.adapt_job(planned, replace(job, training_sample=True))}
         if method.fits_all_rows:
-            plan = setup.once(AllRows(), lambda: resubstitution_plan(setup.data))
+            plan = planned.once(AllRows(), lambda: resubstitution_plan(planned.data))
             jobs["full"] = replace(job, plan=plan)
         if self.extra_plan is not None:
             jobs["extra"] = replace(job, plan=self.extra_plan)
@@ -71,89 +71,99 @@ class Procedure:
         """The answer for one of the model's metrics. Raises if all fits failed."""
         for record in fits.all_records:
             record.require_a_success()
-        setup = self.setup
+        planned = self.planned
         with keeping_warnings() as raised:
-            estimate = METHODS[setup.name].estimate(setup, fits, metric)
-            found = self._infer(fits, metric, estimate)
-        ends, name = found.interval(setup.level), found.name(setup.level)
+            estimate = METHODS[planned.name].estimate(planned, fits, metric)
+            inferred = self._infer(fits, metric, estimate)
+        ends, name = inferred.interval(planned.level), inferred.name(planned.level)
         recentred = self.interval == "nested_cv" and ends is not None
-        value = clip(found.estimate if recentred else estimate.estimate, metric.bounds)
+        value = clip(
+            inferred.estimate if recentred else estimate.estimate, metric.bounds
+        )
         detail = "bias-corrected by nested CV" if recentred else estimate.detail
         if ends and not ends.low <= value <= ends.high:
             name = f"{name}, extended to the estimate"
             ends = ConfidenceInterval(min(ends.low, value), max(ends.high, value))
-        notes = *raised, *fits.notes, *estimate.notes, *found.notes
-        is_spread = len(setup.plan) > 1 and setup.plan.test_sizes.max() > 1
-        error = found.standard_error
+        notes = *raised, *fits.notes, *estimate.notes, *inferred.notes
+        is_spread = len(planned.plan) > 1 and planned.plan.test_sizes.max() > 1
+        error = inferred.standard_error
         return ErrorEstimateResult(
             **metric.result_fields,
             estimate=value,
             confidence_interval=ends,
-            confidence_level=setup.level,
+            confidence_level=planned.level,
             standard_error=None if math.isnan(error) else error,
             interval_method=name,
-            covers=found.covers if ends else None,
-            method=setup.name,
+            covers=inferred.covers if ends else None,
+            method=planned.name,
             description=self._describe(detail),
             split_scores=estimate.split_scores,
             apparent=estimate.terms.get("apparent"),
             out_of_bag=estimate.terms.get("out_of_bag"),
             no_information=estimate.terms.get("no_information"),
             n_failed=sum(len(record.errors) for record in fits.all_records),
-            notes=(*notes, *_notes_on_metric(setup, metric)),
+            notes=(*notes, *_notes_on_metric(planned, metric)),
             _shown_scores=estimate.split_scores if is_spread else None,
-            variance_shares=found.shares,
-            _timeline=found.timeline,
+            variance_shares=inferred.shares,
+            _timeline=inferred.timeline,
         )
 
     def _infer(self, fits: Predictions, metric: Metric, estimate: Estimate) -> Estimate:
-        setup, score = self.setup, estimate.held_out
+        planned, score = self.planned, estimate.held_out
         if self.interval is None:
             return Estimate()
         if not isinstance(score, HeldOutScore):
             unpooled = f"{metric.name} cannot be pooled over single rows."
-            return no_interval(METHODS[setup.name].no_interval or unpooled)
+            return no_interval(METHODS[planned.name].no_interval or unpooled)
         named = INTERVALS.get(self.interval)
         if named is None or named.compute is None:
-            return self._for_design(score.infer(setup.seed), metric, estimate.estimate)
-        found = named.compute(score)
+            return self._for_design(
+                score.infer(planned.seed), metric, estimate.estimate
+            )
+        inferred = named.compute(score)
         tested = fits.main.held_out()
-        found = allow_for_few_errors(found, metric, tested, widen=named.conservative)
-        if warnings_in(found.notes) or not is_cheap(metric):
-            return found
-        if not is_much_narrower(found, score.infer(setup.seed)):
-            return found
-        return found.noting(say.named_interval_too_narrow(str(found.method)))
+        inferred = allow_for_few_errors(
+            inferred, metric, tested, widen=named.conservative
+        )
+        if warnings_in(inferred.notes) or not is_cheap(metric):
+            return inferred
+        if not is_much_narrower(inferred, score.infer(planned.seed)):
+            return inferred
+        return inferred.noting(say.named_interval_too_narrow(str(inferred.method)))
 
-    def _for_design(self, found: Estimate, metric: Metric, estimate: float) -> Estimate:
+    def _for_design(
+        self, inferred: Estimate, metric: Metric, estimate: float
+    ) -> Estimate:
         """The default interval, saying what it covers on a holdout or a bootstrap."""
-        plan = self.setup.plan
-        if found.covers == THIS_MODEL and plan.train_sizes.any():
-            found = replace(found, covers=_HOLDOUT_MODEL)
-        if not plan.design.resamples or found.method is None:
-            return found
+        plan = self.planned.plan
+        if inferred.covers == THIS_MODEL and plan.train_sizes.any():
+            inferred = replace(inferred, covers=_HOLDOUT_MODEL)
+        if not plan.design.resamples or inferred.method is None:
+            return inferred
         # A bootstrap's interval stays centred on the out-of-bag score: the estimates
         # that mix in the training score can be biased by many standard errors.
-        method = f"out-of-bag {found.method}"
+        method = f"out-of-bag {inferred.method}"
         if metric.target is not None:
             # Fewer distinct rows overfit more, so an out-of-bag slope is low.
             name = "the same around the estimate"
-            moved = replace(found, estimate=estimate, floors=(), method=name)
-            found = found.widened_to(moved)
-        return replace(found, method=method, covers=FINAL_MODEL)
+            moved = replace(inferred, estimate=estimate, floors=(), method=name)
+            inferred = inferred.widened_to(moved)
+        return replace(inferred, method=method, covers=FINAL_MODEL)
 
     def _describe(self, detail: str) -> str:
-        setup, plan = self.setup, self.setup.plan
+        planned, plan = self.planned, self.planned.plan
         # "cv" takes any held-out splits, and they have names of their own.
-        method = METHODS[held_out_method(plan) if setup.name == "cv" else setup.name]
+        method = METHODS[
+            held_out_method(plan) if planned.name == "cv" else planned.name
+        ]
         splits = plan.describe()
         if plan.design.ordered and not plan.train_sizes.any():
             return f"forecasts in {format_count(len(plan), 'test set')}"
         if plan.is_resubstitution:
             splits = ""
         elif method.splits is ONE_OUT:
-            splits = format_count(len(plan), setup.data.units.noun)
-        elif setup.name == "parametric_bootstrap":
+            splits = format_count(len(plan), planned.data.units.noun)
+        elif planned.name == "parametric_bootstrap":
             splits = format_count(len(plan), "simulated data set")
         elif plan.is_holdout:
             tested = format_count(round(plan.test_sizes.mean()), "test row")
@@ -256,7 +266,7 @@ def _procedure(
     pooled = True if row.splits is ONE_OUT else getattr(options, "pooled", None)
     if pooled is None and getattr(INTERVALS.get(interval or ""), "compute", None):
         pooled = False  # a named interval is about the mean over the splits
-    setup = PlannedMethod(
+    planned = PlannedMethod(
         name=name,
         options=options,
         data=data,
@@ -266,17 +276,17 @@ def _procedure(
         shared=shared,
         pooled=pooled,
     )
-    row.check(setup, metrics)
+    row.check(planned, metrics)
     extra_plan = None
     if interval in INTERVALS:
-        check_interval(interval, setup, metrics)
+        check_interval(interval, planned, metrics)
         if (draw := INTERVALS[interval].extra_plan) is not None:
-            extra_plan = setup.once((draw, plan), lambda: draw(setup, metrics))
-    return Procedure(setup, interval, extra_plan)
+            extra_plan = planned.once((draw, plan), lambda: draw(planned, metrics))
+    return Procedure(planned, interval, extra_plan)
 
 
-def _notes_on_metric(setup: PlannedMethod, metric: Metric) -> tuple[Note, ...]:
-    plan = setup.plan
+def _notes_on_metric(planned: PlannedMethod, metric: Metric) -> tuple[Note, ...]:
+    plan = planned.plan
     is_resampled = len(plan) > 1 and plan.design.exchangeable
     if (
         is_resampled
@@ -287,6 +297,6 @@ def _notes_on_metric(setup: PlannedMethod, metric: Metric) -> tuple[Note, ...]:
     if not metric.grows_with_rows:
         return ()
     n_rows = round(plan.test_sizes.mean())
-    if setup.pooled or plan.design.one_row_out or setup.name == "optimism":
-        n_rows = setup.data.n_samples
+    if planned.pooled or plan.design.one_row_out or planned.name == "optimism":
+        n_rows = planned.data.n_samples
     return (say.metric_is_a_sum(metric.name, n_rows),)

@@ -30,17 +30,19 @@ class _AddNoise:
         return like_features(noisy, data), take_rows(data.given_y, rows)
 
 
-def smoothed_job(setup: PlannedMethod, job: Job) -> Job:
-    X = numeric_features(setup, job.model.estimator)
-    return replace(job, resample=_AddNoise(X, kernel_widths(setup)))
+def smoothed_job(planned: PlannedMethod, job: Job) -> Job:
+    X = numeric_features(planned, job.model.estimator)
+    return replace(job, resample=_AddNoise(X, kernel_widths(planned)))
 
 
 def smoothed_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
-    found = out_of_bag_estimate(setup, fits, metric)
-    detail = f"{setup.options.kernel} kernels"
-    return replace(found, detail=detail, notes=found.notes + scale_notes(setup))
+    out_of_bag = out_of_bag_estimate(planned, fits, metric)
+    detail = f"{planned.options.kernel} kernels"
+    return replace(
+        out_of_bag, detail=detail, notes=out_of_bag.notes + scale_notes(planned)
+    )
 
 
 class _Gaussians:
@@ -119,20 +121,20 @@ class _Simulation:
         return drawn
 
 
-def check_parametric(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
-    data = setup.data
+def check_parametric(planned: PlannedMethod, metrics: Sequence[Metric]) -> None:
+    data = planned.data
     if data.groups is not None or data.sample_weight is not None:
         raise ValueError(
             "method='parametric_bootstrap' simulates independent rows, which have no "
             "groups and no sample_weight. Use 'optimism' or '.632+'."
         )
     for metric in metrics:
-        setup.refuse_a_total(metric)
-    n_test, n_features = setup.options.n_test, getattr(data.X, "shape", (1,))[-1]
+        planned.refuse_a_total(metric)
+    n_test, n_features = planned.options.n_test, getattr(data.X, "shape", (1,))[-1]
     # The draw, its shuffled copy and the model's own.
     n_bytes = 3 * 8 * n_test * n_features
     require_memory(f"{n_test:,} simulated rows", n_bytes, "Lower n_test.")
-    if setup.options.generator is not None or data.task == "regressor":
+    if planned.options.generator is not None or data.task == "regressor":
         return
     if data.codes is None or np.bincount(data.codes).min() < 2:
         raise ValueError(
@@ -142,8 +144,8 @@ def check_parametric(setup: PlannedMethod, metrics: Sequence[Metric]) -> None:
         )
 
 
-def parametric_job(setup: PlannedMethod, job: Job) -> Job:
-    data, model, source = setup.data, job.model, setup.options.generator
+def parametric_job(planned: PlannedMethod, job: Job) -> Job:
+    data, model, source = planned.data, job.model, planned.options.generator
     for params in (model.fit_params, *(metric.params for metric in model.metrics)):
         first_row = data.slice_params(params, np.arange(1))
         if per_row := [name for name in params if first_row[name] is not params[name]]:
@@ -152,14 +154,14 @@ def parametric_job(setup: PlannedMethod, job: Job) -> Job:
                 "has no values for. Use 'optimism' or '.632+'."
             )
     if source is None:
-        X = numeric_features(setup, model.estimator)
-        source = setup.once("gaussians", lambda: _Gaussians(X, data))
+        X = numeric_features(planned, model.estimator)
+        source = planned.once("gaussians", lambda: _Gaussians(X, data))
     scorers = [(m.name, m.sign, m.scorer, m.params) for m in model.metrics]
-    simulation = _Simulation(source, setup.options.n_test, scorers)
+    simulation = _Simulation(source, planned.options.n_test, scorers)
     rows = np.arange(data.n_samples)
-    rounds = setup.once(
-        ("rounds", len(setup.plan)),
-        lambda: plan_from_splits([(rows, rows)] * len(setup.plan), len(rows), OTHER),
+    rounds = planned.once(
+        ("rounds", len(planned.plan)),
+        lambda: plan_from_splits([(rows, rows)] * len(planned.plan), len(rows), OTHER),
     )
     return replace(
         job,
@@ -171,7 +173,7 @@ def parametric_job(setup: PlannedMethod, job: Job) -> Job:
 
 
 def parametric_estimate(
-    setup: PlannedMethod, fits: Predictions, metric: Metric
+    planned: PlannedMethod, fits: Predictions, metric: Metric
 ) -> Estimate:
     record, apparent = fits.main, apparent_score(fits, metric)
     gaps = np.array([g[metric.name] if g else np.nan for g in record.probed])

@@ -46,17 +46,17 @@ def eval_set_notes(
 def stopping_sets(estimator: Any, params: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """The validation sets in `params`, unless boosters only log their loss on them."""
     keywords = {name: name.rpartition("__")[2] for name in params}
-    found = [(k, v) for k, v in params.items() if keywords[k] in VALIDATION_PARAMETERS]
-    if not found:
+    given = [(k, v) for k, v in params.items() if keywords[k] in VALIDATION_PARAMETERS]
+    if not given:
         return []
     settings = {keywords[name]: value for name, value in params.items()}
     takers = [
         item
         for item in nested_objects(estimator)
-        if any(has_fit_parameter(item, keywords[name]) for name, _ in found)
+        if any(has_fit_parameter(item, keywords[name]) for name, _ in given)
     ]
     only_log = [library_of(each) and not stops_early(each, settings) for each in takers]
-    return [] if takers and all(only_log) else found
+    return [] if takers and all(only_log) else given
 
 
 def _tables(value: Any) -> Iterator[Any]:

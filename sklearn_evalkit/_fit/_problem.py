@@ -244,12 +244,12 @@ def _check_same_metric(models: list[Model]) -> None:
     """With ``scoring=None``, each model's `score` may mean something else."""
     first = {_meaning(model): model for model in models}
     if len(first) > 1:
-        found = ", ".join(
+        listed = ", ".join(
             f"{model.name} uses {'its own' if own else name}"
             for (name, own), model in first.items()
         )
         raise ValueError(
-            f"The models' score methods differ: {found}. Name one metric as scoring."
+            f"The models' score methods differ: {listed}. Name one metric as scoring."
         )
 
 

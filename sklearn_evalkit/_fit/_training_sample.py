@@ -72,10 +72,13 @@ def as_batch(
 ) -> PredictionBatch | None:
     """One segment for each split, which is empty where a fit has no responses."""
     rows = [
-        own if found else own[:0] for own, found in zip(samples, responses, strict=True)
+        own if sampled else own[:0]
+        for own, sampled in zip(samples, responses, strict=True)
     ]
     present = [
-        found for own, found in zip(rows, responses, strict=True) if found and len(own)
+        sampled
+        for own, sampled in zip(rows, responses, strict=True)
+        if sampled and len(own)
     ]
     if not present:
         return None

@@ -79,9 +79,9 @@ class OuterUnits:
         if count_rows(X) == len(self.labels) and not self.may_be_resampled:
             return self.labels
         if self.label_of_digest is not None:
-            found = [self.label_of_digest.get(digest) for digest in _row_digests(X)]
-            if None not in found:
-                return np.array(found)
+            known = [self.label_of_digest.get(digest) for digest in _row_digests(X)]
+            if None not in known:
+                return np.array(known)
         if self.are_groups:
             warn(notes.inner_split_loses_groups())
         rows = np.arange(count_rows(X))

@@ -135,10 +135,10 @@ class Predictions:
     def estimable(self) -> list[str]:
         """The usable models whose fit on all rows, if any, succeeded too."""
         lost = [name for name, record in self.full.items() if record.failed.all()]
-        found = [name for name in self.usable if name not in lost]
-        if lost and not found:
+        names = [name for name in self.usable if name not in lost]
+        if lost and not names:
             self.full[lost[0]].require_a_success()
-        return found
+        return names
 
     def failure_notes(self) -> list[str]:
         """The notes on every model's failed fits."""

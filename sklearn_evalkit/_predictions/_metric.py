@@ -270,10 +270,10 @@ class Metric:
             return None
         weights = self._weights_or_ones(predictions)
         with np.errstate(invalid="ignore", divide="ignore"):
-            found = self.formula.leave_one_out(*self._arrays(predictions), weights)
-        if found is None:
+            without = self.formula.leave_one_out(*self._arrays(predictions), weights)
+        if without is None:
             return None
-        values, undefined = found
+        values, undefined = without
         undefined = undefined | (weights == weights.sum())
         return np.where(undefined, np.nan, self.formula_sign * values)
 

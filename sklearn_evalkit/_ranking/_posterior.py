@@ -89,11 +89,11 @@ class PairTests:
             counts = np.sum(present[:, i] & present[:, j], axis=1)
             short = np.flatnonzero(shared & (counts < MIN_SPLITS))
             if short.size or shared.sum() < 2:
-                found = "one data set"
+                actual = "one data set"
                 if short.size:
-                    found = f"{counts[short[0]]} on {table.datasets[short[0]]!r}"
+                    actual = f"{counts[short[0]]} on {table.datasets[short[0]]!r}"
                 raise ValueError(
                     f"bayesian='hierarchical' needs {MIN_SPLITS} splits on each of two "
                     f"or more data sets, but {table.models[i]!r} and "
-                    f"{table.models[j]!r} share only {found}. Use 'signed_rank'."
+                    f"{table.models[j]!r} share only {actual}. Use 'signed_rank'."
                 )

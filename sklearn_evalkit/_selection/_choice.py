@@ -61,7 +61,7 @@ def report(
     trials: Trials, choice: Choice, optimiser: Optimiser, raised: list[Note]
 ) -> list[ModelSelectionResult]:
     """One result for each metric. `raised` are the warnings of the search so far."""
-    tried, setup = trials.tried, trials.procedure.setup
+    tried, planned = trials.tried, trials.procedure.planned
     winner, fits = tried[choice.winner], trials.fits_of(choice.winner)
     criterion = winner.model.metrics[trials.criterion]
     candidates = tuple(dict(trial.params) for trial in tried)
@@ -101,8 +101,8 @@ def report(
             ModelSelectionResult(
                 **metric.result_fields,
                 estimate=estimate,
-                confidence_interval=corrected.interval(setup.level),
-                confidence_level=setup.level,
+                confidence_interval=corrected.interval(planned.level),
+                confidence_level=planned.level,
                 best_score=score,
                 optimism=optimism,
                 best_params=dict(winner.params),
@@ -111,7 +111,7 @@ def report(
                 rule=choice.rule,
                 one_se_threshold=threshold,
                 on_edge=tuple(edges),
-                method=setup.name,
+                method=planned.name,
                 description=winner.description,
                 n_candidates=len(tried),
                 n_failed=sum(trial.error is not None for trial in tried),
@@ -137,17 +137,17 @@ def _averaging_notes(corrected: Estimate, best_score: float) -> list[Note]:
 
 def _search_notes(trials: Trials, optimiser: Optimiser) -> list[Note]:
     n_tried = len(trials.tried)
-    found = [notes.grid_not_finished()] if optimiser.stopped_early(n_tried) else []
+    remarks = [notes.grid_not_finished()] if optimiser.stopped_early(n_tried) else []
     if failed := [trial for trial in trials.tried if trial.error is not None]:
         name, error = failed[0].model.name, failed[0].error_summary
-        found.append(notes.candidates_failed(len(failed), n_tried, name, error))
-    return found
+        remarks.append(notes.candidates_failed(len(failed), n_tried, name, error))
+    return remarks
 
 
 def _race_savings(trials: Trials) -> str:
     counts = [trial.dropped_after for trial in trials.tried if trial.dropped_after]
     if not counts:
         return ""
-    n_splits = len(trials.procedure.setup.plan)
+    n_splits = len(trials.procedure.planned.plan)
     saved = sum(n_splits - count for count in counts) / (n_splits * len(trials.tried))
     return f" ({len(counts)} dropped early, saving {saved:.0%} of the fits)"

@@ -130,13 +130,13 @@ def compare_search(
         raise ValueError(f"Fit the search again on other splits: {error}") from None
     n_scored = int(search.has_scores.sum())
     check_correction(correction, n_scored, control is not None)
-    found = list(search.notes)
+    remarks = list(search.notes)
     if n_scored < len(search.names):
         failed = [search.names[i] for i in np.flatnonzero(~search.has_scores)]
-        found.append(notes.candidates_left_out(list_some(failed)))
+        remarks.append(notes.candidates_left_out(list_some(failed)))
     if test.is_default and control is None and n_scored > _MAX_CANDIDATES_FOR_ALL_PAIRS:
         control = "best"
-        found.append(notes.only_against_best(n_scored))
+        remarks.append(notes.only_against_best(n_scored))
     position = _control_position(control, search)
 
     records: dict[int, PredictionRecord] = {}
@@ -146,7 +146,7 @@ def compare_search(
         records, on_refits = _predictions(
             search, position, alpha, {"n_jobs": n_jobs, "verbose": verbose}
         )
-        found += on_refits
+        remarks += on_refits
     candidates = [
         HeldOutScore.of(
             records[i], records[i].metrics[0], search.pooled, seed=search.seed
@@ -175,13 +175,13 @@ def compare_search(
         result.mean_scores, search.searched_scores, rtol=1e-3, atol=0
     )
     if records and not (on_refits or is_as_searched[search.has_scores].all()):
-        found.append(notes.scores_are_pooled(search.metric.name))
+        remarks.append(notes.scores_are_pooled(search.metric.name))
     on_tests = list(result.notes)
     if can_refit and len(records) < n_scored:
-        found.append(notes.not_refitted(n_scored - len(records), n_scored))
+        remarks.append(notes.not_refitted(n_scored - len(records), n_scored))
         # No verdict rests on the split scores, so their weakness does not matter.
         on_tests = [note for note in on_tests if note != only_split_scores()]
-    result = replace(result, notes=(*found, *on_tests))
+    result = replace(result, notes=(*remarks, *on_tests))
     warn_of(result.notes)
     return result
 

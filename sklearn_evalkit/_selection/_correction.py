@@ -48,14 +48,14 @@ class Correction:
 
     def __init__(
         self,
-        setup: PlannedMethod,
+        planned: PlannedMethod,
         metrics: Sequence[Metric],
         criterion: int,
         n_resamples: int | None,
         *,
         best_wins: bool,
     ) -> None:
-        self.setup, self.criterion, self.best_wins = setup, criterion, best_wins
+        self.planned, self.criterion, self.best_wins = planned, criterion, best_wins
         # By candidate: the criterion on the units drawn, and each metric on the others.
         self.drawn_scores: dict[int, np.ndarray] = {}
         self.left_out_scores: list[dict[int, np.ndarray]] = [{} for _ in metrics]
@@ -64,8 +64,10 @@ class Correction:
         if n_resamples == 0:
             self.obstacles[criterion] = "n_resamples=0"
             return
-        if setup.name not in _HELD_OUT_METHODS:
-            reason = f"method={setup.name!r} leaves no held-out predictions to resample"
+        if planned.name not in _HELD_OUT_METHODS:
+            reason = (
+                f"method={planned.name!r} leaves no held-out predictions to resample"
+            )
             self.obstacles[criterion] = reason
             return
         if n_resamples is None:
@@ -74,8 +76,8 @@ class Correction:
                 for m in metrics
             )
             n_resamples = _N_SLOW_RESAMPLES if is_slow else _N_RESAMPLES
-        self.units = independent_units(setup.plan, setup.data)
-        self.resamples = self.units.resamples(metrics, n_resamples, setup.seed)
+        self.units = independent_units(planned.plan, planned.data)
+        self.resamples = self.units.resamples(metrics, n_resamples, planned.seed)
         self.left_out = (self.resamples.counts == 0).astype(float)
         self.best_so_far = np.full(n_resamples, -np.inf)
 
@@ -142,8 +144,8 @@ class Correction:
                 f"resample {metric.name}"
             )
         with capture_warnings():  # the search raised them when it scored the winner
-            score = HeldOutScore.of(winner, metric, self.setup.pooled)
-            usual = score.infer(self.setup.seed)
+            score = HeldOutScore.of(winner, metric, self.planned.pooled)
+            usual = score.infer(self.planned.seed)
         return _shifted(replace(usual, held_out=score), float(gaps.mean()), metric)
 
     def _score(
@@ -159,7 +161,7 @@ class Correction:
             reason = f"{metric.name} needs the fitted model, not only its predictions"
             self.obstacles[position] = reason
         if position not in self.obstacles:
-            pooled = bool(self.setup.pooled)
+            pooled = bool(self.planned.pooled)
             try:
                 # A metric's warnings about a resample say nothing of the user's data.
                 with capture_warnings():
@@ -177,7 +179,7 @@ class Correction:
 
         Some bootstrap methods mix the training score into their estimate.
         """
-        name, counts = self.setup.name, self.resamples.counts
+        name, counts = self.planned.name, self.resamples.counts
         held_out = self._score(self.criterion, metric, fits.main, counts)
         if name not in (".632", ".632+", "optimism"):
             return metric.signed_score(held_out)

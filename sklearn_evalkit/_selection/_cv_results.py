@@ -18,7 +18,7 @@ def cv_results(trials: Trials, keys: Sequence[str]) -> dict[str, Any]:
         table[f"param_{name}"] = _column([trial.params for trial in tried], name)
     table["params"] = [trial.params for trial in tried]
     example = next(trial for trial in tried if trial.can_win)
-    n_splits = len(trials.procedure.setup.plan)
+    n_splits = len(trials.procedure.planned.plan)
     skipped = np.array([n_splits - (t.dropped_after or n_splits) for t in tried])
     if skipped.any():
         table["n_splits"] = n_splits - skipped

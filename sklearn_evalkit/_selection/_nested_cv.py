@@ -203,8 +203,8 @@ class NestedCV(Evaluator):
             checkpoint=store,
             confidence_level=self.confidence_level,
         )
-        if procedure.setup.plan.design.ordered:
-            model = _with_forward_search(model, procedure.setup.plan)
+        if procedure.planned.plan.design.ordered:
+            model = _with_forward_search(model, procedure.planned.plan)
         jobs = procedure.jobs(model)
         jobs["main"] = replace(jobs["main"], probe=_read_choice)
         records = run(list(jobs.values()), checkpoint=store, **self._run_options())

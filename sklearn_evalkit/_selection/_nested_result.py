@@ -152,13 +152,15 @@ class NestedCVResult(MetricResult):
 
 def _values_by_name(chosen: Sequence[dict[str, Any] | None]) -> dict[str, list[Any]]:
     """Each parameter's value in each search, in a form that can be counted."""
-    found = [params for params in chosen if params is not None]
+    succeeded = [params for params in chosen if params is not None]
 
     def countable(value: Any) -> Any:
         return value if is_number(value) else brief(value)
 
-    names = sorted({name for params in found for name in params})
-    return {n: [countable(params.get(n, _UNUSED)) for params in found] for n in names}
+    names = sorted({name for params in succeeded for name in params})
+    return {
+        n: [countable(params.get(n, _UNUSED)) for params in succeeded] for n in names
+    }
 
 
 def _modal_share(values: Sequence[Any]) -> float:
@@ -195,7 +197,9 @@ def nested_result(
         inner_scores=None if inner_estimate is None else inner,
         chosen_params=tuple(chosen),
         stability=_modal_share(list(zip(*values.values(), strict=True))),
-        param_stability={name: _modal_share(found) for name, found in values.items()},
+        param_stability={
+            name: _modal_share(chosen_values) for name, chosen_values in values.items()
+        },
         description=outer.description,
         n_failed=outer.n_failed,
         notes=remarks,

@@ -43,7 +43,7 @@ class Race:
     """Evaluates candidates in rounds, each of which doubles the number of splits."""
 
     def __init__(self, trials: Trials) -> None:
-        self.trials, self.plan = trials, trials.procedure.setup.plan
+        self.trials, self.plan = trials, trials.procedure.planned.plan
         self.round_ends = list(_round_ends(self.plan))
         self._check()
         # The best finisher's standing after each round, for later batches to race.
@@ -88,7 +88,7 @@ class Race:
         if record.errors:
             return _NO_SCORE
         metric = record.metrics[self.trials.criterion]
-        average = HeldOutScore.of(record, metric, self.trials.procedure.setup.pooled)
+        average = HeldOutScore.of(record, metric, self.trials.procedure.planned.pooled)
         try:
             with capture_warnings():  # the final scoring raises them
                 score = average.value
@@ -100,7 +100,7 @@ class Race:
         return RaceStanding(metric.signed_score(score), metric.signed_score(parts))
 
     def _check(self) -> None:
-        method, plan = self.trials.procedure.setup.name, self.plan
+        method, plan = self.trials.procedure.planned.name, self.plan
         if self.trials.complexity is not None:
             raise ValueError(
                 "rule='one_se' needs the scores of the candidates that lose, and "

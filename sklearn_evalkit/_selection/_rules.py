@@ -66,7 +66,7 @@ def complexity_ranks(measure: Complexity, tried: Sequence[Params]) -> np.ndarray
 
 def require_standard_error(procedure: Procedure) -> None:
     """Refuse the rule for a method that gives no standard error."""
-    name = procedure.setup.name
+    name = procedure.planned.name
     if METHODS[name].no_interval is not None:
         raise ValueError(
             f"rule='one_se' needs a standard error, and method={name!r} has none. Use "
@@ -87,7 +87,7 @@ def standard_error(
         return float(width / (2 * special.ndtri((1 + result.confidence_level) / 2)))
     scores = result.split_scores
     if (
-        not procedure.setup.plan.design.exchangeable
+        not procedure.planned.plan.design.exchangeable
         and scores is not None
         and len(scores) > 1
     ):

@@ -256,7 +256,7 @@ class ModelSelector(Refitted):
         result = results[trials.criterion]
         refitted = {}
         if self.refit:
-            data, plan = trials.procedure.setup.data, trials.procedure.setup.plan
+            data, plan = trials.procedure.planned.data, trials.procedure.planned.plan
             model, seconds = refit_on_all_rows(data, winner.model, plan, seed)
             refitted = {"best_estimator_": model, "refit_time_": seconds}
         warn_of(note for result in results for note in result.notes)
@@ -273,9 +273,9 @@ class ModelSelector(Refitted):
             else fits.on_all_rows,
             scorer_=scorers if multimetric else scorers[result.metric],
             multimetric_=multimetric,
-            n_splits_=len(trials.procedure.setup.plan),
+            n_splits_=len(trials.procedure.planned.plan),
             _seed=seed,
-            _pooled=trials.usual.setup.pooled,
+            _pooled=trials.usual.planned.pooled,
             _kept_records={index: own.main for index, own in trials.kept.items()},
             **refitted,
         )

@@ -83,7 +83,7 @@ class Trials:
         if not hasattr(self, "procedure"):
             self._start(data, models[0].metrics)
         # Each call encodes the data anew, and only the first copy is to be kept.
-        data = self.procedure.setup.data
+        data = self.procedure.planned.data
         return [
             replace(model, metrics=[replace(m, data=data) for m in model.metrics])
             for model in models
@@ -100,7 +100,7 @@ class Trials:
         if self.complexity is not None:
             require_standard_error(self.usual)
         self.correction = Correction(
-            self.usual.setup,
+            self.usual.planned,
             metrics,
             self.criterion,
             self.n_resamples,
@@ -136,7 +136,7 @@ class Trials:
         trial = self.tried[index]
         if not self._score(index, fits):
             return
-        if fits.main.n_splits < len(self.procedure.setup.plan):
+        if fits.main.n_splits < len(self.procedure.planned.plan):
             trial.dropped_after = fits.main.n_splits
         else:
             self._keep(index, fits)
@@ -205,9 +205,9 @@ def _scoring_as_grid_search(
     procedure: Procedure, metrics: Sequence[Metric]
 ) -> Procedure:
     """On the user's own splits, choose by the plain mean over them."""
-    setup = procedure.setup
-    if setup.plan.is_default or setup.pooled is not None:
+    planned = procedure.planned
+    if planned.plan.is_default or planned.pooled is not None:
         return procedure
-    setup = replace(setup, pooled=False)
-    METHODS[setup.name].check(setup, metrics)
-    return replace(procedure, setup=setup)
+    planned = replace(planned, pooled=False)
+    METHODS[planned.name].check(planned, metrics)
+    return replace(procedure, planned=planned)

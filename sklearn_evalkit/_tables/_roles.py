@@ -76,12 +76,12 @@ def assign_keys(grid: Grid, given: Mapping[str, str], models_in: str | None) -> 
 
 def _find_column(grid: Grid, title: str) -> Column:
     plain = re.sub(r"^Unnamed: \d+$", "", clean(str(title)))
-    found = [column for column in grid.columns if column.title == plain]
-    if len(found) != 1:
+    matches = [column for column in grid.columns if column.title == plain]
+    if len(matches) != 1:
         raise ValueError(
             f"Expected one column {title!r}, but the header has {listed(grid.columns)}."
         )
-    return found[0]
+    return matches[0]
 
 
 def _check_columns_are_not_runs(roles: Roles) -> None:
@@ -175,13 +175,13 @@ def ambiguous_long(roles: Roles, what: str, candidates: list[Column]) -> ValueEr
     """The refusal of a long table in which `what` could be in several columns."""
     grid = roles.grid
     header = f"Row {grid.header} looks like the header of" if grid.header else "This is"
-    found = f"any of {listed(candidates)}" if candidates else "none of them"
+    actual = f"any of {listed(candidates)}" if candidates else "none of them"
     fix = "Name the data set, the model and the score, in that order, with "
     fix += grid.call("columns=(...)")
     if what == "the score" and candidates:
         fix = f"Choose one, as in {roles.fix(candidates[0], 'score')}"
     return ValueError(
-        f"{header} a long table, but its columns are ambiguous: {found} could hold "
+        f"{header} a long table, but its columns are ambiguous: {actual} could hold "
         f"{what}. {fix}."
     )
 

@@ -185,9 +185,9 @@ def _find_incomplete(
     cell, n_datasets = layout.cell, layout.dataset.max() + 1
 
     def any_score(groups: np.ndarray) -> np.ndarray:
-        found = np.zeros((groups.max() + 1, present.shape[1]), bool)
-        np.logical_or.at(found, groups, present)
-        return found[groups]
+        has_score = np.zeros((groups.max() + 1, present.shape[1]), bool)
+        np.logical_or.at(has_score, groups, present)
+        return has_score[groups]
 
     def fewer_than_others(tally: np.ndarray) -> np.ndarray:
         most = tally.reshape(n_datasets, -1).max(axis=1)

@@ -151,12 +151,12 @@ def _pair_spreads(roles: Roles, candidates: list[Column]) -> None:
     for left, column in zip([None, *columns], columns, strict=False):
         if column in spreads:
             stem = split_affix(column.title).stem
-            found = [c for c in owners[stem] if words_of(c.title) == stem] or owners[
+            matches = [c for c in owners[stem] if words_of(c.title) == stem] or owners[
                 stem
             ]
             by_place = column in given or (alternate and column.kind == "spread")
-            if len(found) == 1:
-                pairs[found[0]] = column
+            if len(matches) == 1:
+                pairs[matches[0]] = column
             elif by_place and left is not None and left not in spreads:
                 pairs[left] = column
     for score, spread in pairs.items():

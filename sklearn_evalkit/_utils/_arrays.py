@@ -95,9 +95,9 @@ def check_same_length(**arrays: Any) -> int:
             )
     lengths = {name: count_rows(a) for name, a in arrays.items() if a is not None}
     if len(set(lengths.values())) > 1:
-        found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
+        sizes = ", ".join(f"{name} has {length}" for name, length in lengths.items())
         raise ValueError(
-            f"Found inconsistent numbers of samples: {found}. Each needs one entry per "
+            f"Found inconsistent numbers of samples: {sizes}. Each needs one entry per "
             "row; apply any filter to all of them."
         )
     return next(iter(lengths.values()))

@@ -35,10 +35,10 @@ def match_columns(
         (f"({_PREFIX}|{_PROBABILITY_WORDS})", r"[)\]]?"),
         ("", _SUFFIX),
     ):
-        found = [_named(name, labels, before, after) for name in names]
-        if set(found) == set(in_order):
-            return [found.index(position) for position in in_order]
-        has_a_label |= any(position is not None for position in found)
+        matches = [_named(name, labels, before, after) for name in names]
+        if set(matches) == set(in_order):
+            return [matches.index(position) for position in in_order]
+        has_a_label |= any(position is not None for position in matches)
     are_numbered = names == [str(position) for position in in_order]
     if not names or are_numbered or (is_ordered and not has_a_label):
         return in_order
@@ -51,13 +51,13 @@ def match_columns(
 
 def match_levels(names: Sequence[Any], levels: Sequence[float], what: str) -> list[int]:
     """The position of each quantile's column: by name if all are like ``q0.05``."""
-    found = [re.findall(r"(?<![\d.])0\.\d+", str(name)) for name in names]
-    if not names or any(len(numbers) != 1 for numbers in found):
+    in_names = [re.findall(r"(?<![\d.])0\.\d+", str(name)) for name in names]
+    if not names or any(len(numbers) != 1 for numbers in in_names):
         # Otherwise only the words "lower" and "upper" move a column.
         words = [str(name).lower() for name in names] or [""] * len(levels)
         ranks = [("upper" in word) - ("lower" in word) for word in words]
         return sorted(range(len(levels)), key=ranks.__getitem__)
-    named = [round(float(number), 7) for (number,) in found]
+    named = [round(float(number), 7) for (number,) in in_names]
     if sorted(named) != list(levels):
         raise ValueError(
             f"{what} has the columns {shortened(list(names))}, but the quantiles are "
@@ -75,10 +75,10 @@ def shortened(labels: list[Any]) -> str:
 def _named(name: str, labels: Sequence[Any], before: str, after: str) -> int | None:
     """The longest label in the name: ``proba_not_ill`` is not about "ill"."""
     matches = [
-        (len(str(label)), found["label"] == str(label), position)
+        (len(str(label)), match["label"] == str(label), position)
         for position, label in enumerate(labels)
         if (
-            found := re.fullmatch(f"{before}(?P<label>{_spelling(label)}){after}", name)
+            match := re.fullmatch(f"{before}(?P<label>{_spelling(label)}){after}", name)
         )
     ]
     return max(matches)[-1] if matches else None

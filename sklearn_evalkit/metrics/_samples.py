@@ -150,16 +150,18 @@ class Reweightings:
         order = np.argsort(places)
         positives, negatives = order[positive[order]], order[~positive[order]]
         weights = self.weights.take(positives, axis=1)
-        found = np.cumsum(weights, axis=1)
+        true_positives = np.cumsum(weights, axis=1)
         false = np.zeros((len(weights), len(negatives) + 1))
         np.cumsum(self.weights.take(negatives, axis=1), axis=1, out=false[:, 1:])
         own, others = places[positives], places[negatives]
         if not _starts_of_ties(own).all():
-            found = found.take(own.searchsorted(own, "right") - 1, axis=1)
+            true_positives = true_positives.take(
+                own.searchsorted(own, "right") - 1, axis=1
+            )
         lower, upper = others.searchsorted(own), others.searchsorted(own, "right")
         above = false.take(lower, axis=1)
         at_least = above if np.array_equal(lower, upper) else false.take(upper, axis=1)
-        standing = Standing(found, above, at_least, false[:, -1:])
+        standing = Standing(true_positives, above, at_least, false[:, -1:])
         return np.einsum("ij,ij->i", weights, credit(standing))
 
     def one(self, index: int) -> tuple[slice, np.ndarray]:

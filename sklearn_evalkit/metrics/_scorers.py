@@ -179,8 +179,8 @@ def scorer_of(parts: ScorerParts) -> Any:
 def _make(name: str, options: dict[str, Any]) -> Any:
     if name in NAMED:
         parts = _declared_parts(NAMED[name], name)
-    elif (found := scorer_parts(metrics.get_scorer(name))) is not None:
-        parts = found
+    elif (wrapped := scorer_parts(metrics.get_scorer(name))) is not None:
+        parts = wrapped
     else:  # pragma: no cover
         raise ValueError(f"{name!r} takes no options here. Use make_scorer.")
     for option in options:

@@ -96,25 +96,27 @@ class ErrorEstimateDisplay:
             The drawn display.
         """
         given = results.values() if isinstance(results, Mapping) else results
-        found: list[Any] = [getattr(item, "result_", item) for item in given]
-        if not all(hasattr(result, "estimate") for result in found):
+        unwrapped: list[Any] = [getattr(item, "result_", item) for item in given]
+        if not all(hasattr(result, "estimate") for result in unwrapped):
             raise TypeError("results must hold results, or ErrorEstimators after fit.")
         metrics = {
             format_metric(r.metric, r.greater_is_better, r.pos_label, r.target)
-            for r in found
+            for r in unwrapped
         }
         if len(metrics) != 1:
             raise ValueError(
                 f"One axis shows one metric, but the results have {sorted(metrics)}."
             )
-        levels = {r.confidence_level for r in found if r.confidence_interval}
+        levels = {r.confidence_level for r in unwrapped if r.confidence_interval}
         level = " or ".join(map(format_level, sorted(levels)))
-        methods = [result.method for result in found]
+        methods = [result.method for result in unwrapped]
         return cls(
             names=list(results) if isinstance(results, Mapping) else methods,
-            estimates=[result.estimate for result in found],
-            intervals=[result.confidence_interval for result in found],
-            split_scores=[getattr(result, "_shown_scores", None) for result in found],
+            estimates=[result.estimate for result in unwrapped],
+            intervals=[result.confidence_interval for result in unwrapped],
+            split_scores=[
+                getattr(result, "_shown_scores", None) for result in unwrapped
+            ],
             metric=metrics.pop(),
             interval_name=f"{level} interval",
         ).plot(ax)

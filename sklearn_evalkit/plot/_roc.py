@@ -171,9 +171,9 @@ class PrecisionRecallSpreadDisplay:
         self.recall = np.linspace(0, 1, _GRID_SIZE)
         curves, areas, shares = [], [], []
         for positive, score, weight in _usable(y_true, y_score, sample_weight):
-            found = precision_recall_curve(positive, score, sample_weight=weight)
+            curve = precision_recall_curve(positive, score, sample_weight=weight)
             # By rising recall, without the last point, which has no threshold.
-            precision, recall = found[0][-2::-1], found[1][-2::-1]
+            precision, recall = curve[0][-2::-1], curve[1][-2::-1]
             curves.append(precision[np.searchsorted(recall[:-1], self.recall)])
             areas.append(np.diff(recall, prepend=0) @ precision)
             shares.append(np.average(positive, weights=weight))

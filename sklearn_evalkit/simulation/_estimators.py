@@ -257,12 +257,12 @@ class _Estimates:
     def _fit(self, work: list[tuple[Procedure, Model]]) -> list[Predictions | str]:
         """Each procedure's fits, or the reason why one of them failed."""
         try:
-            found = dict(iter_fits(work, shortcuts=self.shortcuts))
+            fitted = dict(iter_fits(work, shortcuts=self.shortcuts))
         except ValueError as failure:
             if len(work) == 1:
                 return [str(failure)]
             return [self._fit([pair])[0] for pair in work]
-        return [found[index] for index in range(len(work))]
+        return [fitted[index] for index in range(len(work))]
 
     def _ask(
         self, function: Callable[..., Any], X: Any, y: Any, scoring: Any, seed: int

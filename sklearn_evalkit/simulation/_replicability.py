@@ -191,12 +191,12 @@ def audit_replicability(
     check_count("n_runs", n_runs, minimum=2)
     seeds = np.random.default_rng(draw_seed(random_state)).integers(2**31, size=n_runs)
     tasks = [(test, seed, X, y, params) for seed in seeds.tolist()]
-    found = {}
+    by_method = {}
     with progress_bar(n_runs, "run", verbose) as advance:
         for index, outcome in map_tasks(_run_once, tasks, n_jobs):
-            found[index] = outcome
+            by_method[index] = outcome
             advance(1)
-    runs, splits = zip(*(found[index] for index in range(n_runs)), strict=True)
+    runs, splits = zip(*(by_method[index] for index in range(n_runs)), strict=True)
 
     notes: tuple[str, ...] = ()
     if all(np.isnan(run.pvalue) for run in runs):

@@ -16,17 +16,17 @@ from ._trials import TRUTH, Trial, fields_of, tabulate, usable_methods
 
 def _means(name: str, lines: Iterable[np.ndarray]) -> dict[str, Any]:
     """The mean and its standard error, over the data sets that have a value."""
-    found = []
+    means = []
     for line in lines:
         line = line[~np.isnan(line)]
         if len(line) < 2:
-            found.append((math.nan, math.nan))
+            means.append((math.nan, math.nan))
             continue
         error = line.std(ddof=1) / math.sqrt(len(line))
         if is_share(name) and not error:
             error = 1 / len(line)  # as if it had happened once: never is not proven
-        found.append((line.mean(), error))
-    return dict(zip([name, f"{name}_se"], np.transpose(found), strict=True))
+        means.append((line.mean(), error))
+    return dict(zip([name, f"{name}_se"], np.transpose(means), strict=True))
 
 
 def _indicator(holds: np.ndarray, basis: np.ndarray) -> np.ndarray:
@@ -55,18 +55,20 @@ def summarise_tests(
     rejects = [_indicator(p <= alpha, p) for p in pvalues]
     warned = np.concatenate([values[..., 1::2] for values in answers], axis=2)
 
-    found: dict[str, Any] = {}
+    figures: dict[str, Any] = {}
     if nulls:
         rates = np.stack([r.mean(axis=2) for r in rejects[: len(nulls)]], axis=1)
         highest = np.nanmean(rates, axis=2).argmax(axis=1)
-        found |= _means("type_i_error", rates[np.arange(len(names)), highest])
-        found["null_pvalues"] = np.stack([p[..., 0] for p in pvalues[: len(nulls)]], 1)
+        figures |= _means("type_i_error", rates[np.arange(len(names)), highest])
+        figures["null_pvalues"] = np.stack(
+            [p[..., 0] for p in pvalues[: len(nulls)]], 1
+        )
     if rivals is not None:
-        found |= _means("type_ii_error", 1 - rejects[-1].mean(axis=2))
+        figures |= _means("type_ii_error", 1 - rejects[-1].mean(axis=2))
         gaps = _means("gap", tabulate(rivals, metric, TRUTH).values.T)
         gap, error = float(gaps["gap"][0]), float(gaps["gap_se"][0])
-        found |= {"true_difference": gap, "true_difference_se": error}
-        found["pvalues"] = pvalues[-1]
+        figures |= {"true_difference": gap, "true_difference_se": error}
+        figures["pvalues"] = pvalues[-1]
         if not abs(gap) > 2 * error:
             notes.append(say.true_difference_unclear(metric))
     if rejects[-1].shape[2] > 1:
@@ -74,7 +76,7 @@ def summarise_tests(
             np.array([np.nan if np.isnan(r[0]) else replicability(r) for r in runs])
             for runs in rejects[-1]
         ]
-        found |= _means("replicability", agreement)
+        figures |= _means("replicability", agreement)
     return ComparisonAuditResult(
         methods=tuple(names),
         **fields_of(settings[-1], metric),
@@ -83,7 +85,7 @@ def summarise_tests(
         warning_rate=np.nanmean(warned, axis=(1, 2)),
         n_refused=np.array([sum(len(t.refusals) for t in tables[m]) for m in names]),
         notes=(*source_notes, *notes),
-        **found,
+        **figures,
         **facts,
     )
 
@@ -104,16 +106,16 @@ def summarise_estimates(
     estimates, low, high, warned = np.moveaxis(answers, 2, 0)
 
     errors = estimates - truth
-    found = _means("bias", errors)
-    found |= _means("variance", (errors - found["bias"][:, None]) ** 2)
+    figures = _means("bias", errors)
+    figures |= _means("variance", (errors - figures["bias"][:, None]) ** 2)
     squares = _means("mse", errors**2)
-    found["rmse"] = rmse = np.sqrt(squares["mse"])
-    found["rmse_se"] = squares["mse_se"] / (2 * np.where(rmse > 0, rmse, 1))
+    figures["rmse"] = rmse = np.sqrt(squares["mse"])
+    figures["rmse_se"] = squares["mse_se"] / (2 * np.where(rmse > 0, rmse, 1))
     for name, target in [("coverage", truth), ("mean_coverage", np.nanmean(truth))]:
-        found |= _means(name, _indicator((low <= target) & (target <= high), low))
-    found |= _means("width", high - low)
+        figures |= _means(name, _indicator((low <= target) & (target <= high), low))
+    figures |= _means("width", high - low)
     for name, lacking in zip(names, np.isnan(low) & ~np.isnan(estimates), strict=True):
-        if lacking.any() and not np.isnan(found["width"][names.index(name)]):
+        if lacking.any() and not np.isnan(figures["width"][names.index(name)]):
             count = format_count(lacking.sum(), "data set")
             notes.append(
                 f"{name} gave no interval on {count}, which its coverage leaves out."
@@ -129,6 +131,6 @@ def summarise_estimates(
         warning_rate=np.nanmean(warned, axis=1),
         n_refused=np.array([len(tables[name][0].refusals) for name in names]),
         notes=(*source_notes, *notes),
-        **found,
+        **figures,
         **facts,
     )

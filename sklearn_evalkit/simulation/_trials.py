@@ -111,21 +111,21 @@ def run_trials(
     advance: Callable[[int], Any],
 ) -> list[Trial]:
     """Data set i depends on `seed` and i alone."""
-    found: dict[int, Trial] = {}
+    finished: dict[int, Trial] = {}
 
     def run_these(numbers: range) -> None:
         starts = range(0, len(numbers), _TRIALS_PER_TASK)
         chunks = [numbers[start : start + _TRIALS_PER_TASK] for start in starts]
         tasks = [(trial, source, seed, chunk) for chunk in chunks]
         for index, trials in map_tasks(_run_chunk, tasks, n_jobs):
-            found.update(zip(chunks[index], trials, strict=True))
+            finished.update(zip(chunks[index], trials, strict=True))
             advance(len(trials))
 
     with counted_warnings():
         run_these(range(n_datasets)[:_FIRST_TRIALS])
-        _require_answers([found[number] for number in sorted(found)], names)
+        _require_answers([finished[number] for number in sorted(finished)], names)
         run_these(range(n_datasets)[_FIRST_TRIALS:])
-    return [found[number] for number in range(n_datasets)]
+    return [finished[number] for number in range(n_datasets)]
 
 
 def _run_chunk(trial: Any, source: Any, seed: Any, numbers: range) -> list[Trial]:
@@ -140,10 +140,10 @@ def _require_answers(trials: list[Trial], names: Collection[str]) -> None:
         for metric in metrics_of(trials)
     }
     for subject, (position, wanted) in subjects.items():
-        found = [entry[2] for entry in answers if entry[position] == wanted]
-        if all(isinstance(answer, str) for answer in found):
+        outcomes = [entry[2] for entry in answers if entry[position] == wanted]
+        if all(isinstance(answer, str) for answer in outcomes):
             raise ValueError(
-                f"{subject} each of the first {len(trials)} data sets. {found[0]}"
+                f"{subject} each of the first {len(trials)} data sets. {outcomes[0]}"
             )
 
 
@@ -170,8 +170,8 @@ def about(metrics: Iterable[Metric]) -> Trial:
 
 def fields_of(trials: list[Trial], metric: str) -> dict[str, Any]:
     """What a result says of the metric."""
-    found: Any = next(t[metric, None] for t in trials if (metric, None) in t)
-    return dict(found)
+    description: Any = next(t[metric, None] for t in trials if (metric, None) in t)
+    return dict(description)
 
 
 def tabulate(trials: list[Trial], metric: str, name: str) -> TrialAnswers:

@@ -145,10 +145,10 @@ class _Loss:
             limit = min(self.model.max_iter - 1, _MAX_ITERATIONS)
             rng = np.random.default_rng(0) if noisy else None
             objective = partial(self._evaluate, rng)
-            found, iterations[fits] = minimize(
+            solutions, iterations[fits] = minimize(
                 objective, fits, coef[0].size, self.model.tol, limit
             )
-            coef[fits] = found.reshape(-1, *shape[1:])
+            coef[fits] = solutions.reshape(-1, *shape[1:])
         return self.table.to_base(coef, self.maps, self.split), iterations
 
     def scores(self, coef: np.ndarray) -> np.ndarray:

@@ -54,7 +54,7 @@ class Search:
         """Order the `depth` nearest candidates of each of these rows."""
         queries = self.X[rows]
         distances, neighbors = (
-            np.ascontiguousarray(found.T) for found in self._nearest(queries, depth)
+            np.ascontiguousarray(nearest.T) for nearest in self._nearest(queries, depth)
         )
         squares = distances**2
         slack = squares
@@ -88,9 +88,9 @@ class Search:
         # A tree wins in few dimensions, and a screen needs many rows to discard.
         screens = queries.shape[1] > 5 and len(candidates) >= 2 * _GROUP * depth
         if screens and self.metric == "euclidean":
-            found = _screen(queries, candidates, depth)
-            if found is not None:
-                return found
+            nearest = _screen(queries, candidates, depth)
+            if nearest is not None:
+                return nearest
         search = NearestNeighbors(algorithm=self.algorithm, metric=self.metric)
         return search.fit(candidates).kneighbors(queries, depth)
 

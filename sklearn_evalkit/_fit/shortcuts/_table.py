@@ -312,8 +312,8 @@ def _statistic(
     if strategy == "median":
         below = 2 * counts.cumsum(axis=1)
         lower, upper = (below >= total).argmax(axis=1), (below > total).argmax(axis=1)
-        found = (values[lower] + values[upper]) / 2
+        medians = (values[lower] + values[upper]) / 2
     else:
         distinct, starts = np.unique(values, return_index=True)
-        found = distinct[np.add.reduceat(counts, starts, axis=1).argmax(axis=1)]
-    return found[:, None]
+        medians = distinct[np.add.reduceat(counts, starts, axis=1).argmax(axis=1)]
+    return medians[:, None]

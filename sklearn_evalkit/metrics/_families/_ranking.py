@@ -139,12 +139,15 @@ class _AveragePrecision(Formula):
         """Exact for equal weights; otherwise to first order in a row's weight."""
         positive = y == self.code
         level, gained, lost = tally(positive, scores_of(response, self.code), weights)
-        found, false = np.cumsum(gained), np.cumsum(lost)
-        called, n_called = found + false, np.cumsum(np.bincount(level, weights > 0))
-        precision = ratio(found, called)
+        true_positives, false = np.cumsum(gained), np.cumsum(lost)
+        called, n_called = (
+            true_positives + false,
+            np.cumsum(np.bincount(level, weights > 0)),
+        )
+        precision = ratio(true_positives, called)
         # A row's removal moves the precision at its own score and at every lower one.
         per_weight = ratio(n_called, called**2 * (n_called - 1))
-        up, down = found * per_weight, false * per_weight
+        up, down = true_positives * per_weight, false * per_weight
         raised, lowered = (np.cumsum((gained * a)[::-1])[::-1] for a in (up, down))
         own = precision[level] - weights * down[level]
         change = np.where(positive, -lowered[level] - own, raised[level])
@@ -153,8 +156,10 @@ class _AveragePrecision(Formula):
 
 
 def _precision(standing: Standing) -> np.ndarray:
-    found = standing.positives_at_least
-    return found / np.maximum(found + standing.negatives_at_least, np.finfo(float).tiny)
+    true_positives = standing.positives_at_least
+    return true_positives / np.maximum(
+        true_positives + standing.negatives_at_least, np.finfo(float).tiny
+    )
 
 
 @dataclass(frozen=True)

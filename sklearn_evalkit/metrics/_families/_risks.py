@@ -148,10 +148,10 @@ def _of_values(measure: Measuring, y_true: Any, y_pred: Any, weights: Any) -> fl
 
 def _value(measure: Measuring, y: np.ndarray, given: np.ndarray, weights: Any) -> float:
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=float)
-    found = _weighed(measure, y, given, weights)
-    if found.undefined:
-        warn(f"The metric is NaN, as {found.undefined}.", UndefinedMetricWarning)
-    return float(found.value)
+    measured = _weighed(measure, y, given, weights)
+    if measured.undefined:
+        warn(f"The metric is NaN, as {measured.undefined}.", UndefinedMetricWarning)
+    return float(measured.value)
 
 
 def _weighed(
@@ -196,16 +196,18 @@ class _Measured(Formula):
     def leave_one_out(
         self, y: np.ndarray, response: np.ndarray, weights: np.ndarray
     ) -> Values:
-        found = _weighed(self.measure, *self._read(y, response), weights)
-        values = found.value - _risk.spread_out(found.shifts(), weights > 0)
+        measured = _weighed(self.measure, *self._read(y, response), weights)
+        values = measured.value - _risk.spread_out(measured.shifts(), weights > 0)
         return values, ~np.isfinite(values)
 
     def standard_error(
         self, y: np.ndarray, response: np.ndarray
     ) -> tuple[float, float] | None:
-        found = self.measure(*self._read(y, response), np.ones(len(y)))
+        measured = self.measure(*self._read(y, response), np.ones(len(y)))
         return (
-            None if np.isnan(found.standard_error) else (found.standard_error, found.df)
+            None
+            if np.isnan(measured.standard_error)
+            else (measured.standard_error, measured.df)
         )
 
     def caution(self, y: np.ndarray, response: np.ndarray) -> str | None:

@@ -219,13 +219,13 @@ def _encode(
             "n_classes). For predicted labels, choose method='kohavi_wolpert'."
         )
     if not is_proba:
-        found = _distinct_labels("predictions", flat)
-        if isinstance(found[0], str) != isinstance(present[0], str):
+        seen = _distinct_labels("predictions", flat)
+        if isinstance(seen[0], str) != isinstance(present[0], str):
             raise ValueError(
                 f"y_true holds labels such as {present[0]!r}, but predictions holds "
-                f"{found[0]!r}. Use the same labels in both."
+                f"{seen[0]!r}. Use the same labels in both."
             )
-        classes = sorted({*present, *found}) if labels is None else classes
+        classes = sorted({*present, *seen}) if labels is None else classes
         check_class_count(method, max(len(classes), 2))
         return _codes(y, classes), _codes(flat, classes), None, classes
 

@@ -35,7 +35,7 @@ def pvalues_for_holm(
 
     A p-value that Holm's procedure would surely adjust to 1 may be returned as 1.
     """
-    found, balances = [], []
+    parts, balances = [], []
     for block in _signed_ranks(table, first, second):
         pvalues = np.ones(len(block.ranks))
         needed = ~_surely_adjusted_to_one(block)
@@ -49,9 +49,9 @@ def pvalues_for_holm(
         rest = needed & ~inverted
         counted = SignedRanks(block.ranks[rest], block.signs[rest])
         pvalues[rest] = counted.two_sided_pvalues()
-        found.append(np.minimum(pvalues, 1))
+        parts.append(np.minimum(pvalues, 1))
         balances.append(block.balance)
-    return np.concatenate(found), np.concatenate(balances)
+    return np.concatenate(parts), np.concatenate(balances)
 
 
 def _surely_adjusted_to_one(block: SignedRanks) -> np.ndarray:
@@ -114,7 +114,7 @@ def _integrals(
 ) -> np.ndarray:
     """Each tail over Chernoff's bound. One transform gives the product's logarithm."""
     series = _logarithms(counts.shape[1], tilt)
-    size, found = max(2 * _BLOCK_CELLS // n_points, 1), []
+    size, pieces = max(2 * _BLOCK_CELLS // n_points, 1), []
     for start in range(0, len(counts), size):
         some = slice(start, start + size)
         logs = fft.rfft((series @ counts[some].T).T, n_points)
@@ -125,8 +125,8 @@ def _integrals(
         terms = np.exp(exponents + 1j * angles * limits[some][pairs])
         terms /= -np.expm1(-tilt - 1j * angles)
         mirrored = (points > 0) & (2 * points < n_points)
-        found.append(np.bincount(pairs, terms.real * (1 + mirrored)))
-    return np.concatenate(found) / n_points
+        pieces.append(np.bincount(pairs, terms.real * (1 + mirrored)))
+    return np.concatenate(pieces) / n_points
 
 
 @lru_cache(maxsize=len(_TILTS))

@@ -30,10 +30,14 @@ def is_dependent(series: np.ndarray, horizon: int = 1) -> bool:
     slow drift under noise. Their variances are from Bartlett's (1946) formula.
     """
     n_lags = math.isqrt(len(series))
-    found = autocorrelations(series, horizon + n_lags - 1)
-    allowed = np.concatenate([found[horizon - 1 : 0 : -1], found[:horizon]])
+    correlations = autocorrelations(series, horizon + n_lags - 1)
+    allowed = np.concatenate(
+        [correlations[horizon - 1 : 0 : -1], correlations[:horizon]]
+    )
     for count in (1, n_lags):
         variance = np.sum(np.convolve(allowed, np.ones(count)) ** 2) / len(series)
-        if found[horizon : horizon + count].sum() > _CRITICAL_Z * np.sqrt(variance):
+        if correlations[horizon : horizon + count].sum() > _CRITICAL_Z * np.sqrt(
+            variance
+        ):
             return True
     return False
