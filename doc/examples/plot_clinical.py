@@ -75,8 +75,8 @@ display = internal.instability(threshold=0.15).plot()
 # %%
 # Does it carry over to a new site?
 # ---------------------------------
-# Each site is left out in turn. One has no event and so no AUC: it is listed, left out
-# of the pooling and warned of. Three sites say little about a fourth.
+# Each site is left out in turn. One has no event and so no AUC: it is listed with a
+# note. Three sites say too little about a fourth for their pooled value to be printed.
 
 by_site = evaluate(model, X, y, cv=LeaveOneGroupOut(), groups=site, pos_label="yes")
 auc = by_site.by(site, "roc_auc")

@@ -3,7 +3,8 @@
 Daily work
 ==========
 
-Fit three pipelines once, read five metrics, add a model the next day, and decide.
+Fit three pipelines once, read five metrics, add a model the next day, decide, and see where
+the model fails.
 
 The task is to tell a penguin's sex from its measurements. The table has text, dates,
 identifiers, numbers on very different scales, and gaps. It was collected by Kristen
@@ -29,7 +30,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from sklearn_evalkit import Evaluation, evaluate
 
@@ -68,3 +69,26 @@ runs.summary().plot()
 # row, and allows for the number of pairs.
 
 runs.compare_all("brier")
+
+# %%
+# Where does it fail?
+# -------------------
+# One call scans several columns, and lists the worst subgroups first. The mass is cut
+# into quartiles. The p-values allow for the number of subgroups.
+
+runs.by(X[["Island", "Clutch Completion", "Body Mass (g)"]], model="logistic")
+
+# %%
+
+runs.per_class(model="logistic")
+
+# %%
+# Are the blood tests worth keeping?
+# ----------------------------------
+# The two isotope ratios need a blood sample. Fit the model without them on the same
+# splits, and say how much more error would be acceptable. They can go if it is shown to
+# be no worse by that margin; a large p-value alone would not show that.
+
+no_blood = FunctionTransformer(lambda X: X.drop(columns=X.filter(like="Delta").columns))
+runs = runs.add({"no blood": make_pipeline(no_blood, logistic)}, X, y)
+runs.compare("no blood", "logistic", "error", margin=0.05)

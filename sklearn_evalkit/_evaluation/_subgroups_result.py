@@ -202,6 +202,10 @@ class SubgroupResult(MetricResult):
         if self.overall_interval is not None:
             overall = format_estimate(self.overall, self.overall_interval, level)
         facts = [("overall", overall), ("gaps", self._describe_gaps())]
+        if self.against is not None and self.target is not None:
+            facts.append(
+                ("estimates", f"differences in the distance from {self.target:g}")
+            )
         if self.equivalent is not None:
             facts.append(("parity", self._describe_parity(self.equivalent)))
         if self._shows_pool:
