@@ -3,8 +3,8 @@
 Daily work
 ==========
 
-Fit three pipelines once, read five metrics, add a model the next day, decide, and see where
-the model fails.
+Fit three pipelines once, read five metrics, add a model the next day, decide, and see
+where the model fails.
 
 The task is to tell a penguin's sex from its measurements. The table has text, dates,
 identifiers, numbers on very different scales, and gaps. It was collected by Kristen
