@@ -123,13 +123,12 @@ class PairedModelTest(Comparison):
     >>> test = PairedModelTest(GaussianNB(), KNeighborsClassifier(), random_state=0)
     >>> test.fit(X, y).result_
     Comparison of accuracy (higher is better)
-      a - b        0.2809, 95% CI [0.1964, 0.3655]
-      p-value      5.727e-10 (statistic 6.56, df 177)
-      effect size  3.364 (Cohen's d of the differences)
-      winner       a, at alpha = 0.05
-      a            0.9747 (GaussianNB)
-      b            0.6938 (KNeighborsClassifier)
-      method       adaptive t on 10 repeats of 10 folds
+      verdict     GaussianNB is better than KNeighborsClassifier: accuracy 0.9747
+                  against 0.6938.
+      difference  0.2809, 95% CI [0.1941, 0.3777], for GaussianNB minus
+                  KNeighborsClassifier
+      p-value     8.534e-09 (statistic 6.382, df 177)
+      method      adaptive t on 10 repeats of 10 folds
     """
 
     def __init__(

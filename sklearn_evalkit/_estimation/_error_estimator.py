@@ -107,7 +107,7 @@ class ErrorEstimator(Evaluator):
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> ErrorEstimator(GaussianNB(), random_state=0).fit(X, y).result_
     Estimate of error (lower is better)
-      estimate  0.06079, 95% CI [0.04254, 0.08615]
+      estimate  0.06079, 95% CI [0.043, 0.08527]
       method    cross-validation, 10 repeats of 10 folds
       interval  adaptive t, for the mean score on new data over training sets of
                 this size
