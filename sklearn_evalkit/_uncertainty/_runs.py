@@ -187,7 +187,7 @@ def _resampled(found: Estimate, sides: list[HeldOutScore], bounds: Ends) -> Esti
         scores = metric.distance(means[0]) - metric.distance(means[1])
     scores, size = scores[np.isfinite(scores)], units.effective_size(metric)
     if len(scores) < _N_RESAMPLES / 2 or size < 2:
-        reason = f"too few {units.noun}s, or too few of a class, for {metric.name}."
+        reason = f"too few {units.noun}s, or too few of a class, for {metric.name}"
         return no_interval(reason, found.estimate)
     return Estimate(
         estimate=found.estimate,

@@ -14,7 +14,7 @@ from scipy.special import expit, ndtr, ndtri
 import sklearn_evalkit as ek
 
 from ..cell import Cell, covers, rejects, tally
-from ..tables import distinct, sizes, span, table, where
+from ..tables import sizes, span, table, where
 
 ACCURACY, SKEW = 0.8, 0.8
 KINDS = {
@@ -150,21 +150,21 @@ CELLS = [
             runs,
             f"{kind}-{a}-{b}-{luck}",
             1000,
-            f"{a} and {b}",
+            f"{KINDS[kind]}, {a} and {b} runs with a {effect} effect",
             kind=kind,
             n_runs=[a, b],
             luck=luck,
         )
         for a, b in RUNS
         for kind in KINDS
-        for luck in (0.08, 0.3)
+        for effect, luck in [("small", 0.08), ("large", 0.3)]
     ),
     *(
         _cell(
             runs_of_predictions,
             f"{a}-{b}",
             600,
-            f"{a} and {b}",
+            f"Probabilities, {a} and {b} runs",
             metrics=["roc_auc", "f1"],
             n_runs=[a, b],
         )
@@ -220,13 +220,13 @@ def tables(rows):
     ours, others = where(of_scores, method="auto"), [r for r in rows if "metrics" in r]
     lines = [
         [
-            label,
-            *(span(where(ours, label=label, kind=k), "type_i_error") for k in KINDS),
-            span(where(others, label=label), "type_i_error"),
-            span(where(of_scores, label=label, method="items alone"), "type_i_error"),
-            span(where(ours, label=label), "coverage"),
+            f"{pair[0]} and {pair[1]}",
+            *(span(where(ours, n_runs=pair, kind=k), "type_i_error") for k in KINDS),
+            span(where(others, n_runs=pair), "type_i_error"),
+            span(where(of_scores, n_runs=pair, method="items alone"), "type_i_error"),
+            span(where(ours, n_runs=pair), "coverage"),
         ]
-        for label in distinct(ours, "label")
+        for pair in RUNS
     ]
     yield table(
         "Equal models called different at the 5% level (%), and the coverage of one "
