@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 _ROUNDING = 1e-12
 _Z = 1.96
+# An interval must reach beyond a jump, whose far side is uncertain too.
+_JUMP_FACTOR = 1.5
 
 
 @dataclass(frozen=True)
@@ -91,16 +93,30 @@ class OperatingPoint:
         place = self._place(fixed, self.target)
         counts = _counts_at(curve, place)
         n_fixed = counts @ self.fixed.below / row_weight
-        by_kind = self.measured.gradient(counts)
-        by_kind -= self._slope(curve, fixed, n_fixed) * self.fixed.gradient(counts)
-        flagged = np.clip(place - level, 0, 1)
-        kind = 2 * positive
-        return flagged * by_kind[kind + 1] + (1 - flagged) * by_kind[kind]
+        slope, decisive = self._slope(curve, fixed, n_fixed)
 
-    def _slope(self, curve: NDArray, fixed: NDArray, n_fixed: float) -> float:
+        def effect_on(rate: Rate, place: float) -> NDArray:
+            by_kind, kind = rate.gradient(_counts_at(curve, place)), 2 * positive
+            flagged = np.clip(place - level, 0, 1)
+            return flagged * by_kind[kind + 1] + (1 - flagged) * by_kind[kind]
+
+        on_fixed = effect_on(self.fixed, place if decisive is None else decisive)
+        if decisive is not None:
+            # The slope is for the sampling error at the target, on `n_fixed` rows.
+            n_decisive = curve[decisive] @ self.fixed.below / row_weight
+            variance = fixed[decisive] * (1 - fixed[decisive]) / n_decisive
+            expected = self.target * (1 - self.target) / n_fixed
+            slope *= math.sqrt(expected / variance)
+        return effect_on(self.measured, place) - slope * on_fixed
+
+    def _slope(
+        self, curve: NDArray, fixed: NDArray, n_fixed: float
+    ) -> tuple[float, int | None]:
         """The change in the value for each unit of the target.
 
         It is taken over the targets that sampling error could put in this one's place.
+        Tied scores make the curve jump, and the truth may lie across a whole jump. If
+        that is the larger change, the place whose fixed rate decides it comes too.
         """
         reach = _Z * math.sqrt(self.target * (1 - self.target) / n_fixed)
         low, high = max(self.target - reach, 0), min(self.target + reach, 1)
@@ -108,11 +124,16 @@ class OperatingPoint:
         first, last = (float(self.measured(_counts_at(curve, p))) for p in places)
         slope = (last - first) / (high - low)
         if self.threshold == "exact":
-            return slope
-        # Tied scores make the curve jump, and the truth may lie across the whole jump.
-        passed = self.measured(curve[max(int(min(places)), 1) : int(max(places)) + 1])
-        jump = np.abs(np.diff(passed)).max(initial=0)
-        return math.copysign(max(abs(slope), jump / reach), slope)
+            return slope, None
+        passed = np.arange(max(int(min(places)), 1), int(max(places)) + 1)
+        jump = _JUMP_FACTOR * np.abs(np.diff(self.measured(curve[passed]))).max(
+            initial=0
+        )
+        varying = passed[(fixed[passed] > 0) & (fixed[passed] < 1)]
+        if jump / reach <= abs(slope) or not len(varying):
+            return slope, None
+        decisive = varying[np.abs(fixed[varying] - self.target).argmin()]
+        return math.copysign(jump / reach, slope), int(decisive)
 
     def _place(self, fixed: NDArray, target: float) -> float:
         """The number of distinct scores that are flagged."""

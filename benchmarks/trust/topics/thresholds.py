@@ -182,6 +182,14 @@ TUNING = {
         "tied", Screening(0.2, 1.4, step=0.5), 300, (0.85, 0.8, 0.7, 0.6, 0.1)
     ),
 }
+TUNING |= {
+    f"coarse-{step}": _setting("coarse", Screening(share, shift, step=step), n, targets)
+    for share, shift, step, n, targets in [
+        (0.35, 1.5, 0.9, 300, (0.88, 0.85, 0.8, 0.75, 0.1)),
+        (0.25, 1.8, 1.2, 500, (0.9, 0.92, 0.7, 0.7, 0.1)),
+        (0.4, 1.3, 1, 350, (0.93, 0.8, 0.79, 0.84, 0.1)),
+    ]
+}
 TUNED = {
     "test": _setting("20% positive", Screening(0.2, 1.3), 200),
     "test-rare": _setting("5% positive", Screening(0.05, 1.8), 1000),
