@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .._notes.learning import training_scores_are_sums
 from .._predictions._holder import notes_on
 from .._predictions._scoring import only_metric
 from .._splits import AutoFolds, make_plan
-from .._uncertainty import Estimate, HeldOutScore
+from .._uncertainty import Estimate, HeldOutScore, Transform
 from .._utils._result import MetricResult, format_level, format_number
 from .._utils._validation import check_fraction
 from .._utils._warnings import capture_warnings
@@ -305,7 +305,12 @@ def _last_step(scores: list[HeldOutScore]) -> Estimate:
     if len(scores) < 2:
         return Estimate()
     before, last = scores[-2:]
-    return last.minus(before) if last.metric.greater_is_better else before.minus(last)
+    gain = last.minus(before) if last.metric.greater_is_better else before.minus(last)
+    if last.metric.counts_events or not gain.standard_error > 0:
+        return gain
+    # A difference's shape allows for two learners that came out alike by chance. Here
+    # one learner is refitted, and the standard error already holds what that moves.
+    return replace(gain, transform=Transform(), floors=())
 
 
 def _curve(

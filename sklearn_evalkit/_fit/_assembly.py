@@ -9,7 +9,13 @@ from .._splits import gather_segments
 from .._utils._warnings import capture_warnings
 from . import shortcuts
 from ._job import Job
-from ._training_sample import Responses, as_batch, separate, with_sample_tested
+from ._nested import tunes_itself
+from ._training_sample import (
+    Responses,
+    as_batch,
+    separate,
+    with_sample_tested,
+)
 from ._worker import SplitOutcome, WorkerJob, fit_splits
 
 _MIN_SHORTCUT_SPLITS = 3
@@ -155,6 +161,7 @@ class Assembly:
         for values in self.responses.values():
             values.flags.writeable = False
         reasons = dict.fromkeys([self.reason, *self.reasons])
+        is_tuned = tunes_itself(self.job.model.estimator, self.job.data.n_samples)
         return PredictionRecord(
             name=self.job.model.name,
             data=self.job.data,
@@ -163,7 +170,9 @@ class Assembly:
             plan=self.job.plan,
             all_rows=self.job.all_rows,
             responses=self.responses,
-            training_sample=as_batch(self.job.sampled_rows, self.samples),
+            training_sample=None
+            if is_tuned
+            else as_batch(self.job.sampled_rows, self.samples),
             live_scores=self.live_scores,
             probed=self.probed,
             errors=dict(sorted(self.errors.items())),

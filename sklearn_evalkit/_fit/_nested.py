@@ -19,9 +19,12 @@ from sklearn.preprocessing import TargetEncoder
 
 from .._notes.splits import inner_cv_is_fixed
 from .._utils._compat import cv_takes_splitter
-from .._utils._estimators import task_of
+from .._utils._estimators import last_step, task_of
 from .._utils._validation import warn
+from ._early_stopping import EarlyStopping
 from ._whole_units import OuterUnits, WholeUnitsCV
+
+_AUTOMATIC_STOPPING = 10_000  # rows, beyond which histogram boosting stops early
 
 
 def is_unseeded(item: Any) -> bool:
@@ -47,6 +50,21 @@ def has_inner_cv(item: Any) -> bool:
 def splits_its_rows(item: Any) -> bool:
     """Whether the object holds rows out within its own `fit`."""
     return has_inner_cv(item) or hasattr(item, "_outer_units")
+
+
+def tunes_itself(estimator: Any, n_samples: int) -> bool:
+    """Whether a search or early stopping sets the model's complexity in each fit.
+
+    Its training score then moves with how much it memorises, and says nothing of how
+    it does on new rows, so its training sample is not read.
+    """
+    model = last_step(estimator)
+    params = getattr(model, "__dict__", {})
+    if "cv" in params or isinstance(model, EarlyStopping):
+        return True
+    # Histogram boosting and networks have a patience whether or not they stop early.
+    stops = params.get("early_stopping", params.get("n_iter_no_change"))
+    return n_samples > _AUTOMATIC_STOPPING if stops == "auto" else bool(stops)
 
 
 def needs_seed(item: Any) -> bool:

@@ -34,7 +34,7 @@ def undefined_on_resamples(metric: str, n_undefined: int, n_resamples: int) -> s
 
 @info
 def withheld(reason: str) -> str:
-    return f"No interval: {reason}."
+    return f"No interval: {reason.removesuffix('.')}."
 
 
 @warning

@@ -9,19 +9,29 @@ from scipy.stats import expon
 from sklearn.datasets import load_breast_cancer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import Ridge
+from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
+from sklearn.linear_model import LassoCV, Ridge
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import KFold, RepeatedKFold, cross_val_predict
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    RepeatedKFold,
+    cross_val_predict,
+)
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from sklearn_evalkit import (
+    EarlyStopping,
     ErrorEstimator,
     PairedModelTest,
     evaluate,
     record_predictions,
     stats,
 )
+from sklearn_evalkit._fit._nested import tunes_itself
 from sklearn_evalkit._uncertainty import HeldOutScore
 from sklearn_evalkit.exceptions import ReliabilityWarning
 from sklearn_evalkit.simulation import GaussianClasses
@@ -283,3 +293,29 @@ def test_leaving_one_out_of_a_tree_gives_no_interval():
     with pytest.warns(ReliabilityWarning, match="hardly changes a decision tree"):
         estimator.fit(X, y)
     assert estimator.result_.confidence_interval is None
+
+
+@pytest.mark.parametrize(
+    ("model", "n_rows", "expected"),
+    [
+        (GridSearchCV(Ridge(), {"alpha": [1]}), 100, True),
+        (make_pipeline(TargetEncoder(), Ridge()), 100, False),
+        (make_pipeline(TargetEncoder(), LassoCV()), 100, True),
+        (HistGradientBoostingRegressor(), 10_000, False),
+        (HistGradientBoostingRegressor(), 10_001, True),
+        (GradientBoostingRegressor(), 100, False),
+        (GradientBoostingRegressor(n_iter_no_change=3), 100, True),
+        (EarlyStopping(HistGradientBoostingRegressor()), 100, True),
+    ],
+)
+def test_models_that_tune_themselves_are_recognised(model, n_rows, expected):
+    assert tunes_itself(model, n_rows) == expected
+
+
+def test_a_search_that_memorises_in_some_folds_keeps_a_usable_interval():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 5)), rng.permutation(100) % 2
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 25]}, cv=2)
+    found = evaluate(search, X, y, cv=5).estimate("error")
+    # Independent rows would give a standard error of 0.05.
+    assert 0.05 < found.standard_error < 0.1

@@ -184,3 +184,17 @@ def test_a_perfect_precision_at_the_top_rests_on_the_flagged_rows():
     found = runs.estimate(ek.metrics.get_scorer("precision_at_top", fraction=0.05))
     expected = stats.binomtest(20, 20).proportion_ci(method="wilson")
     assert_allclose(found.confidence_interval, expected)
+
+
+@pytest.mark.parametrize(("n_at_cut", "other_side"), [(19, 0.4), (21, 0.8)])
+def test_an_operating_point_spans_a_jump_that_chance_decides(n_at_cut, other_side):
+    # A score of 1 flags 80% of the positives, at a specificity just around 0.9.
+    negatives = np.repeat([2, 1, 0], [1, n_at_cut - 1, 200 - n_at_cut])
+    scores = np.r_[np.repeat([2, 1, 0], [40, 40, 20]), negatives] * 1.0
+    runs = ek.Evaluation.from_predictions(
+        np.arange(300) < 100, {"a": scores}, response="scores"
+    )
+    found = runs.estimate("sensitivity_at_specificity")
+    assert found.estimate == pytest.approx(1.2 - other_side)
+    low, high = found.confidence_interval
+    assert low < other_side - 0.05 < other_side + 0.05 < high
