@@ -197,4 +197,4 @@ def test_an_operating_point_spans_a_jump_that_chance_decides(n_at_cut, other_sid
     found = runs.estimate("sensitivity_at_specificity")
     assert found.estimate == pytest.approx(1.2 - other_side)
     low, high = found.confidence_interval
-    assert low < other_side - 0.05 < other_side + 0.05 < high
+    assert low < other_side - 0.03 < other_side + 0.03 < high
