@@ -1,4 +1,4 @@
-"""Questions that could be slow, each beside a like question that is known to be fast."""
+"""Questions that could be slow, each beside a similar one that is fast."""
 
 from functools import partial
 
