@@ -1,6 +1,6 @@
 """What a model that ignores X would score on the same splits. It needs no fit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -16,10 +16,10 @@ _MOST_SPLITS = 1000
 
 
 def baseline_scores(
-    runs: Predictions, metrics: Iterable[Metric], estimand: str
+    runs: Predictions, metrics: Sequence[Metric], estimand: str
 ) -> np.ndarray:
     """The baseline's value of each metric; NaN where it has none."""
-    record = _record(runs)
+    record = _record(runs, only_labels=all(metric.reads_labels for metric in metrics))
     return np.array([_score(record, with_estimand(m, estimand)) for m in metrics])
 
 
@@ -46,22 +46,25 @@ def _is_trained(runs: Predictions) -> bool:
     return plan.design.ordered or len(plan) <= _MOST_SPLITS
 
 
-def _record(runs: Predictions) -> PredictionRecord:
+def _record(runs: Predictions, *, only_labels: bool) -> PredictionRecord:
     data, plan, weights = runs.data, runs.plan, runs.data.sample_weight
     trains: Iterable[np.ndarray] = [np.arange(data.n_samples)]
     sizes = np.array([len(plan.test_rows)])
     if _is_trained(runs):
         trains, sizes = map(plan.train, range(len(plan))), plan.test_sizes
-    found = []
+    risk = None if runs.rule is None else runs.rule.risk
+    by_split = []
     for rows in trains:
         own = None if weights is None or not weights[rows].any() else weights[rows]
-        found.append(data.kind.baseline(rows, own))
+        by_split.append(data.kind.baseline(rows, own))
     responses = {
-        name: np.repeat([each[name] for each in found], sizes, axis=0)
-        for name in found[0]
+        name: np.repeat([each[name] for each in by_split], sizes, axis=0)
+        for name in by_split[0]
+        # With thousands of classes, probabilities that no one reads would fill memory.
+        if name == "predict" or not only_labels or risk is not None
     }
     record = PredictionRecord(name=_NAME, data=data, plan=plan, responses=responses)
-    if runs.rule is not None and (risk := runs.rule.risk) is not None:
+    if risk is not None:
         code = runs.positive_code("A threshold")
         record = relabel(Predictions.of(record), _NAME, code, lambda _: risk).main
     return record

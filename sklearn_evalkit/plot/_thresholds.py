@@ -206,7 +206,7 @@ class ClassScoresDisplay:
                 xlabel=wrapped(self.score_names[index], 44),
                 ylabel="Share of the class's rows",
             )
-            panel.legend(title="True class")
+            panel.legend(title="True class", loc="upper center")
         self.axes_, self.figure_ = axes, axes[0].figure
         return self
 
