@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import clone
 
 from .._fit import Job, iter_records, open_checkpoint, prepare
-from .._notes import warn_of
+from .._notes import noting_warnings, warn_of
 from .._notes.bias_variance import nothing_to_decompose
 from .._utils._validation import check_option
 from ..stats._decomposition._definitions import DEFINITIONS
@@ -23,6 +23,7 @@ from ._results import BiasVarianceCurveResult, BiasVarianceResult, gather
 from ._train_loss import TrainingRows
 
 
+@noting_warnings
 def bias_variance_curve(
     estimator: Any,
     X: Any,

@@ -1,12 +1,14 @@
 """The evaluator that splits a model's loss into noise, bias and variance."""
 
 import os
+from dataclasses import replace
 from typing import Any, Self
 
 from sklearn.utils.validation import check_is_fitted
 
 from .._fit import Evaluator, Job, open_checkpoint, run
-from .._notes import warn_of
+from .._notes import keeping_warnings, warn_of
+from .._splits import Dataset
 from .._utils._estimators import has_method
 from .._utils._validation import check_option
 from ._methods import resolve_method, scoring_for, wants_proba
@@ -195,33 +197,27 @@ class BiasVarianceDecomposer(Evaluator):
         self : BiasVarianceDecomposer
         """
         check_option("store_proba", self.store_proba, ["auto", True, False])
-        data, models = self._prepare(X, y, groups, sample_weight, params)
-        checkpoint, seed = open_checkpoint(self.checkpoint, self.random_state)
-        protocol, (model,), method = make_protocol(
-            data,
-            models,
-            method=self.method,
-            correction=self.correction,
-            cv=self.cv,
-            seed=seed,
-            X_test=X_test,
-            y_test=y_test,
-            truth=truth,
-        )
-        data = protocol.data
-        store = self.store_proba
-        if store == "auto":
-            store = (
-                data.classes is not None and len(data.classes) <= _MAX_CLASSES_STORED
+        with keeping_warnings() as raised:
+            data, models = self._prepare(X, y, groups, sample_weight, params)
+            checkpoint, seed = open_checkpoint(self.checkpoint, self.random_state)
+            protocol, (model,), method = make_protocol(
+                data,
+                models,
+                method=self.method,
+                correction=self.correction,
+                cv=self.cv,
+                seed=seed,
+                X_test=X_test,
+                y_test=y_test,
+                truth=truth,
             )
-        store = (
-            store and data.is_classifier and has_method(self.estimator, "predict_proba")
-        )
-        responses = ("predict_proba",) if store or wants_proba(method, model) else ()
-        job = Job(data, model, protocol.plan, seed, responses)
-        with protocol.explaining_failures():
-            (record,) = run([job], checkpoint=checkpoint, **self._run_options())
+            stores = self._stores_proba(protocol.data) or wants_proba(method, model)
+            responses = ("predict_proba",) if stores else ()
+            job = Job(protocol.data, model, protocol.plan, seed, responses)
+            with protocol.explaining_failures():
+                (record,) = run([job], checkpoint=checkpoint, **self._run_options())
         record.require_a_success()
+        protocol = replace(protocol, notes=(*protocol.notes, *raised))
         result = protocol.decompose(record, method, self.correction)
         warn_of(result.notes)
         return self._store(X, result_=result, record_=record, _protocol=protocol)
@@ -248,6 +244,13 @@ class BiasVarianceDecomposer(Evaluator):
         result = protocol.decompose(record, method, correction)
         warn_of(result.notes)
         return result
+
+    def _stores_proba(self, data: Dataset) -> bool:
+        if not (data.n_classes and has_method(self.estimator, "predict_proba")):
+            return False
+        if self.store_proba == "auto":
+            return data.n_classes <= _MAX_CLASSES_STORED
+        return bool(self.store_proba)
 
     def _scoring(self) -> str:
         return scoring_for(self.estimator, self.method)

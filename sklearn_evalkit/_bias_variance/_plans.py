@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from .._data._times import holds_dates
 from .._data._units import Units
 from .._splits import (
     OTHER,
@@ -27,7 +26,7 @@ _USE_THE_DEFAULT = "Use cv=None, or a splitter that tests each row many times."
 
 def draw_plan(cv: Any, data: Dataset, seed: int) -> Plan:
     """A plan that tests on the data itself."""
-    if cv is None and holds_dates(data.groups):
+    if cv is None and data.groups_are_dates:
         raise ValueError(
             "groups holds dates, but bias and variance need training sets that are "
             "drawn at random, which would train on the future. For a time series, use "
@@ -64,8 +63,9 @@ def draw_plan_for_test_set(cv: Any, data: Dataset, n_test: int, seed: int) -> Pl
         data.units.require(2, "Drawing two training sets")
         rng = np.random.default_rng(seed)
         units = Units(data.n_samples, None, data.group_codes)
-        classes = None if data.classes is None else data.targets
-        pairs = (draw_halves(units, rng, classes) for _ in range(_PAIRS_FOR_A_TEST_SET))
+        pairs = (
+            draw_halves(units, rng, data.codes) for _ in range(_PAIRS_FOR_A_TEST_SET)
+        )
         trains = [half for pair in pairs for half in pair]
     else:
         given = make_plan(data, cv, seed).resamples_only()
@@ -81,9 +81,10 @@ def draw_plan_for_test_set(cv: Any, data: Dataset, n_test: int, seed: int) -> Pl
 
 
 def is_stratified(cv: Any, data: Dataset) -> bool:
-    """Whether `cv` is a splitter that keeps a classifier's class proportions."""
-    is_sklearns = "Stratified" in type(cv).__name__
-    return data.is_classifier and getattr(cv, "stratify", is_sklearns) is not False
+    """Whether `cv` keeps a classifier's class proportions."""
+    are_folds = isinstance(cv, str | Integral) and not data.groups_are_dates
+    by_default = are_folds or "Stratified" in type(cv).__name__
+    return bool(data.n_classes) and getattr(cv, "stratify", by_default) is not False
 
 
 def _share_a_row(first: np.ndarray, second: np.ndarray, n_samples: int) -> bool:
@@ -139,7 +140,7 @@ def shrink_training_sets(
         for train, needed, test in ranked:
             limit = size if isinstance(size, Integral) else round(size * len(train))
             chosen = needed <= max(limit, needed.min())
-            if data.classes is not None:
+            if data.n_classes:
                 chosen = _with_two_classes(chosen, needed, data.targets[train])
             yield train[chosen], test
 

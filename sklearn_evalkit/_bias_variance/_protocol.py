@@ -83,8 +83,8 @@ class Protocol:
         try:
             yield
         except ValueError as error:
-            if self.data.classes is not None and not self.stratified:
-                codes, n_classes = self.data.targets, len(self.data.classes)
+            if self.data.n_classes and not self.stratified:
+                codes, n_classes = self.data.targets, self.data.n_classes
                 counts = (np.bincount(codes[t], None, n_classes) for t, _ in self.plan)
                 if (fewest := int(min(map(np.min, counts)))) < _FEW_OF_A_CLASS:
                     error.add_note(
@@ -140,7 +140,7 @@ class Protocol:
             self.data.targets[self.start :],
             responses["predict"][entries][kept],
             proba=responses["predict_proba"][entries][kept] if uses_proba else None,
-            n_classes=_count_classes(self.data),
+            n_classes=self.data.n_classes,
             truth=self.truth,
             corrected=corrected,
         )
@@ -208,9 +208,9 @@ def make_protocol(
         resolve_method(method, data, models)  # the test set may bring another class
         plan = draw_plan_for_test_set(cv, training, data.n_samples - start, seed)
     n_rows = data.n_samples - start
-    if data.classes is not None:
-        truth = _by_sorted_class(truth, data.classes.tolist(), pos_label)
-    truth = check_truth(truth, n_rows, _count_classes(data), np.size(data.y[0]))
+    if data.n_classes:
+        truth = _by_sorted_class(truth, data.class_labels, pos_label)
+    truth = check_truth(truth, n_rows, data.n_classes, np.size(data.y[0]))
     ids = feature_ids(X_tested) if truth is None else None
     protocol = Protocol(data, plan, start, truth, ids, is_stratified(cv, data), notes)
     return protocol, models, method
@@ -221,7 +221,3 @@ def _by_sorted_class(truth: Any, classes: list[Any], pos_label: Any) -> Any:
     if np.ndim(truth) == 1 and len(classes) == 2 and pos_label == classes[0]:
         return 1 - np.asarray(truth, dtype=float)
     return in_class_order(truth, classes)
-
-
-def _count_classes(data: Dataset) -> int:
-    return 0 if data.classes is None else len(data.classes)

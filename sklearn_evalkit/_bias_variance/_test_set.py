@@ -55,8 +55,8 @@ def _stack_targets(data: Dataset, y_test: Any) -> np.ndarray:
             "number of outputs."
         )
     y_test = y_test.reshape(len(y_test), *y.shape[1:])
-    if data.classes is not None:
-        known, given = data.classes.tolist(), encode(y_test, "y_test")[0].tolist()
+    if known := data.class_labels:
+        given = encode(y_test, "y_test")[0].tolist()
         if isinstance(known[0], str) != isinstance(given[0], str):
             raise ValueError(
                 f"y has labels such as {known[0]!r}, but y_test has {given[0]!r}. Use "

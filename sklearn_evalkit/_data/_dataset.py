@@ -18,7 +18,7 @@ from .._utils._validation import check_quantiles
 from ._index import common_index, digest_of, require_index
 from ._items import by_item
 from ._target import Classes, ItemScores, Quantiles, SeveralLabels, TargetKind, Values
-from ._times import encode_groups, ordered_categories
+from ._times import encode_groups, holds_dates, ordered_categories
 from ._units import Units
 
 # Whole weights below this on average are more likely priorities than counts.
@@ -76,6 +76,28 @@ class Dataset:
     @property
     def is_classifier(self) -> bool:
         return self.task == "classifier"
+
+    @property
+    def class_labels(self) -> list[Any]:
+        """`classes` as Python's own values; empty unless each row has one class."""
+        return [] if self.classes is None else self.classes.tolist()
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.classes is None else len(self.classes)
+
+    @cached_property
+    def empty_classes(self) -> tuple[Any, ...]:
+        """The classes that no row has, such as one that is only ever predicted."""
+        if self.classes is None:
+            return ()
+        counts = np.bincount(self.targets, minlength=self.n_classes)
+        return tuple(self.classes[counts == 0].tolist())
+
+    @cached_property
+    def groups_are_dates(self) -> bool:
+        """Whether the groups are dates or timestamps, and not text that spells them."""
+        return self.groups is not None and holds_dates(self.groups)
 
     @cached_property
     def kind(self) -> TargetKind:
@@ -179,7 +201,7 @@ class Dataset:
 
     @cached_property
     def for_workers(self) -> "Dataset":
-        """The same data in the only form whose pickle holds `X`."""
+        """A copy whose pickle keeps `X`, to send to a worker. Others drop it."""
         return replace(self, pickles_features=True)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -188,7 +210,7 @@ class Dataset:
         return state if self.pickles_features else state | {"X": None}
 
     def __sizeof__(self) -> int:
-        # A cluster is sent large arguments ahead of the tasks.
+        # `_fit/_cluster.py` reads this, to send large data to the workers only once.
         return self.y.nbytes + getattr(self.X, "nbytes", sys.getsizeof(self.X))
 
 

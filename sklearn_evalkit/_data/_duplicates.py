@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._utils._arrays import to_array
 from .._utils._frames import is_pandas
 from ..stats._decomposition._duplicates import feature_ids
 from ._dataset import Dataset
@@ -75,7 +76,7 @@ def _are_detailed(distinct: Any) -> bool:
     if sparse.issparse(distinct):
         return bool(distinct.nnz >= _MIN_NONZEROS * distinct.shape[0])
     try:
-        table = np.asarray(distinct)
+        table = to_array(distinct)
     except ValueError:  # arrays that differ in a later dimension
         table = np.fromiter(distinct, dtype=object)
     table = table.reshape(len(table), -1)

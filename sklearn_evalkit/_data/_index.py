@@ -30,7 +30,7 @@ def common_index(inputs: Mapping[str, Any], X: Any = None) -> Any:
     for name, index in others:
         _require_equal(name, index, first, expected)
     if features is not None:
-        has_default = _is_default(features) or _is_default(expected)
+        has_default = is_numbered(features) or is_numbered(expected)
         if not has_default or _same_labels(features, expected):
             _require_equal(first, expected, "X", features)
     return expected
@@ -84,5 +84,6 @@ def _same_labels(index: Any, other: Any) -> bool:
     return index.equals(other) or set(index) == set(other)
 
 
-def _is_default(index: Any) -> bool:
+def is_numbered(index: Any) -> bool:
+    """Whether the labels are 0, 1, 2 and so on, as pandas gives by default."""
     return index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._utils._frames import is_pandas
+from ._index import is_numbered
 
 
 def by_item(name: str, values: Any, items: np.ndarray, has_plain_order: bool) -> Any:
@@ -16,7 +17,9 @@ def by_item(name: str, values: Any, items: np.ndarray, has_plain_order: bool) ->
     """
     if isinstance(values, Mapping):
         keys, entries = list(values), list(values.values())
-    elif is_pandas(values) and not _is_numbered(values.index):
+    elif is_pandas(values) and (
+        values.index.name is not None or not is_numbered(values.index)
+    ):
         keys, entries = values.index.tolist(), None
     elif has_plain_order:
         return values.reset_index(drop=True) if is_pandas(values) else values
@@ -45,7 +48,5 @@ def by_item(name: str, values: Any, items: np.ndarray, has_plain_order: bool) ->
     return values.iloc[places].reset_index(drop=True)
 
 
-def _is_numbered(index: Any) -> bool:
-    """Whether this is the index that pandas makes up."""
-    is_range = index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
-    return is_range and index.name is None
+def _names_items(index: Any) -> bool:
+    return index.name is not None or not is_numbered(index)

@@ -181,7 +181,7 @@ class Classes(TargetKind):
         return rows, {
             "predict": self.y[rows],
             "predict_proba": shares,
-            "decision_function": shares[:, 1] - 0.5 if n_classes == 2 else shares,
+            "decision_function": self.as_scores(shares),
         }
 
     def _encode(self, labels: np.ndarray) -> np.ndarray:

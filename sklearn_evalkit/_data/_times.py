@@ -6,7 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._utils._arrays import encode
+from .._utils._arrays import encode, to_array
 
 
 def encode_times(times: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -14,7 +14,7 @@ def encode_times(times: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
     # pandas would turn a column with a time zone into one object for each row.
     dtype: Any = getattr(times, "dtype", None)
     has_zone = getattr(dtype, "tz", None) is not None
-    values = np.asarray(times, dtype=f"datetime64[{dtype.unit}]" if has_zone else None)
+    values = np.asarray(times, f"M8[{dtype.unit}]") if has_zone else to_array(times)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1:
@@ -58,7 +58,7 @@ def encode_groups(groups: Any) -> tuple[np.ndarray, np.ndarray]:
     if ordered_categories(groups) is None and not holds_dates(groups):
         return encode(groups, "groups")
     ranks = encode_times(groups, "groups")[1]
-    return np.ravel(np.asarray(groups))[np.unique(ranks, return_index=True)[1]], ranks
+    return np.ravel(to_array(groups))[np.unique(ranks, return_index=True)[1]], ranks
 
 
 def ordered_categories(values: Any) -> np.ndarray | None:
@@ -76,7 +76,7 @@ def ordered_categories(values: Any) -> np.ndarray | None:
 
 def holds_dates(values: Any) -> bool:
     """Whether these are dates or timestamps, which can be nothing but times."""
-    values = np.asarray(values)
+    values = to_array(values)
     if values.dtype == object:
         # pandas' periods are no dates, but have a first moment.
         return any(isinstance(getattr(v, "start_time", v), date) for v in values.flat)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._notes.splits import small_bootstrap_strata
 from .._utils._arrays import as_labels, check_same_length, encode
 from .._utils._validation import check_count, check_fraction, check_option, warn
 from ..stats._resampler import Resampler, merge_lone_units
@@ -115,12 +116,7 @@ class Units:
         strata = merge_lone_units(self.strata) if self.noun == "group" else self.strata
         members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
         if len(members) > max(_MAX_AUTO_CLASSES, self.count / _SMALL_STRATUM):
-            warn(
-                f"The bootstrap is stratified, and its {len(members)} strata hold only "
-                f"{self.count} {self.noun}s. Too few {self.noun}s are left out, "
-                "which biases the estimate. Merge the strata, or pass "
-                "cv=Bootstrap(stratify=False)."
-            )
+            warn(small_bootstrap_strata(len(members), self.count, self.noun))
 
         def row_counts(drawn: np.ndarray) -> np.ndarray:
             return np.bincount(drawn, minlength=self.count)[self.of_row]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._fit import Job, named_estimators, open_checkpoint, prepare, progress_bar, run
-from .._notes import learning, warn_of
+from .._notes import learning, noting_warnings, warn_of
 from .._predictions import PredictionRecord
 from .._predictions._holder import notes_on
 from .._predictions._scoring import only_metric
@@ -104,6 +104,7 @@ class ChanceTestResult(MetricResult):
         ]
 
 
+@noting_warnings
 def chance_test(
     estimator: Any,
     X: Any,

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._comparison import ModelComparisonResult, PairedTestResult
 from .._estimation import ErrorEstimateResult, estimate_metric
-from .._notes import warn_of
+from .._notes import noting_warnings, warn_of
 from .._predictions import PredictionRecord
 from .._predictions._holder import Predictions
 from ..plot._confusion import ConfusionMatricesDisplay
@@ -529,6 +529,7 @@ class Evaluation:
         """
         return None if self._runs.rule is None else dict(self._runs.rule.thresholds)
 
+    @noting_warnings
     def threshold_curve(
         self,
         scoring: Any = None,
@@ -566,6 +567,7 @@ class Evaluation:
             )
         )
 
+    @noting_warnings
     def estimate(
         self,
         scoring: Any = None,
@@ -613,6 +615,7 @@ class Evaluation:
             ),
         )
 
+    @noting_warnings
     def summary(
         self,
         scoring: Any = None,
@@ -646,6 +649,7 @@ class Evaluation:
             )
         )
 
+    @noting_warnings
     def compare(
         self,
         a: str,
@@ -696,6 +700,7 @@ class Evaluation:
             ),
         )
 
+    @noting_warnings
     def compare_all(
         self,
         scoring: Any = None,
@@ -737,6 +742,7 @@ class Evaluation:
             ),
         )
 
+    @noting_warnings
     def calibration(
         self,
         *,
@@ -773,6 +779,7 @@ class Evaluation:
             )
         )
 
+    @noting_warnings
     def decision_curve(
         self,
         thresholds: Any = None,
@@ -807,6 +814,7 @@ class Evaluation:
             )
         )
 
+    @noting_warnings
     def by(
         self,
         subgroups: Any,
@@ -866,6 +874,7 @@ class Evaluation:
             ),
         )
 
+    @noting_warnings
     def per_class(
         self,
         scoring: Any = None,
@@ -896,6 +905,7 @@ class Evaluation:
             _per_class.per_class(self._runs, scoring, model, confidence_level)
         )
 
+    @noting_warnings
     def instability(
         self,
         *,

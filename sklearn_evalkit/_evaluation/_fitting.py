@@ -19,7 +19,7 @@ from .._fit import (
 )
 from .._notes import keeping_warnings, merge_notes
 from .._notes.data import models_differ_in_quantile
-from .._predictions import RESPONSES, PredictionRecord, resolve_metrics
+from .._predictions import PredictionRecord, offered_responses, resolve_metrics
 from .._predictions._holder import Predictions
 from .._splits import Dataset, Plan, make_plan, resubstitution_plan
 from .._utils._estimators import has_method
@@ -42,30 +42,30 @@ def fit_runs(
     params: Any,
     **run_options: Any,
 ) -> Predictions:
-    data, models = prepare(
-        estimators,
-        X,
-        y,
-        groups=groups,
-        sample_weight=sample_weight,
-        params=params,
-        pos_label=pos_label,
-        quantiles=quantiles,
-    )
-    run_options["checkpoint"], seed = open_checkpoint(checkpoint, random_state)
-    if cv is None or isinstance(cv, str):
-        stratified, store = _stratified(data, stratify), run_options["checkpoint"]
-        plan = _default_plan(stratified, cv, models[0], seed, store)
-    elif stratify is not None:
-        raise ValueError(
-            "stratify shapes the default folds, but cv is given too. Leave cv=None, or "
-            "stratify the splitter, as in cv=Bootstrap(stratify=site) or "
-            "cv=StratifiedKFold().split(X, site)."
-        )
-    else:
-        plan = make_plan(data, cv, seed).resamples_only().without_copies()
-    features = fingerprint(data.X)
     with keeping_warnings() as raised:
+        data, models = prepare(
+            estimators,
+            X,
+            y,
+            groups=groups,
+            sample_weight=sample_weight,
+            params=params,
+            pos_label=pos_label,
+            quantiles=quantiles,
+        )
+        run_options["checkpoint"], seed = open_checkpoint(checkpoint, random_state)
+        if cv is None or isinstance(cv, str):
+            stratified, store = _stratified(data, stratify), run_options["checkpoint"]
+            plan = _default_plan(stratified, cv, models[0], seed, store)
+        elif stratify is not None:
+            raise ValueError(
+                "stratify shapes the default folds, but cv is given too. Leave "
+                "cv=None, or stratify the splitter, as in cv=Bootstrap(stratify=site) "
+                "or cv=StratifiedKFold().split(X, site)."
+            )
+        else:
+            plan = make_plan(data, cv, seed).resamples_only().without_copies()
+        features = fingerprint(data.X)
         records, full = _fit(data, models, plan, seed, run_options)
     return Predictions(
         records=records,
@@ -196,10 +196,6 @@ def _default_plan(
     return make_plan(data, cv, seed, checkpoint=store)
 
 
-def _offered(estimator: Any) -> tuple[str, ...]:
-    return tuple(name for name in RESPONSES if has_method(estimator, name))
-
-
 def _fit(
     data: Dataset,
     models: list[Model],
@@ -215,7 +211,7 @@ def _fit(
             model,
             plan,
             seed,
-            _offered(model.estimator),
+            offered_responses(model.estimator),
             all_rows=resamples,
             training_sample=True,
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._fit import Job, open_checkpoint, prepare, run
-from .._notes import gather_notes, warn_of
+from .._notes import gather_notes, noting_warnings, warn_of
 from .._notes.learning import training_scores_are_sums
 from .._predictions._holder import notes_on
 from .._predictions._scoring import only_metric
@@ -157,6 +157,7 @@ class LearningCurveResult(MetricResult):
         }
 
 
+@noting_warnings
 def learning_curve(
     estimator: Any,
     X: Any,

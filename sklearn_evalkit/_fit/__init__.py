@@ -22,7 +22,7 @@ from ._progress import progress_bar
 from ._record_predictions import record_predictions
 from ._responses import stored_response, stored_responses
 from ._resuming import agrees, discard_stale, find_stale, needs_checking
-from ._run import check_error_score, iter_records, run
+from ._run import check_error_score, iter_records, require_memory_for, run
 
 __all__ = [
     "Checkpoint",
@@ -49,6 +49,7 @@ __all__ = [
     "progress_bar",
     "record_predictions",
     "requester",
+    "require_memory_for",
     "run",
     "shares_this_disk",
     "stored_response",

@@ -4,18 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from .._data._target import Responses
 from .._predictions import PredictionRecord
 from .._splits import gather_segments
 from .._utils._warnings import capture_warnings
 from . import shortcuts
 from ._job import Job
 from ._nested import tunes_itself
-from ._training_sample import (
-    Responses,
-    as_batch,
-    separate,
-    with_sample_tested,
-)
+from ._training_sample import as_batch, separate, with_sample_tested
 from ._worker import SplitOutcome, WorkerJob, fit_splits
 
 _MIN_SHORTCUT_SPLITS = 3

@@ -52,7 +52,7 @@ def splits_key(data: Dataset, plan: Plan, seed: int, version: int) -> str:
 
 
 def code_of(job: Job) -> tuple[Any, ...]:
-    """All that runs in a worker for this job."""
+    """The model, scorers and hooks that a worker runs for this job."""
     requires_estimator = [
         (m.name, m.sign, m.scorer, m.params)
         for m in job.model.metrics

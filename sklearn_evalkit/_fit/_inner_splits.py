@@ -1,6 +1,7 @@
 """Making a model's own splits respect the groups and times of the outer splits."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -52,14 +53,16 @@ def _keep_time_order(
 ) -> bool:
     """Hand the times to the `cv` of `item`, a clone, or warn that it ignores them.
 
-    Returns whether it took them. One of our evaluators that was left to choose its own
-    folds gets forward ones; any other `cv` is the user's choice.
+    Returns whether it took them. One of our evaluators gets forward folds if its `cv`
+    is None or a number; any other `cv` is the user's choice.
     """
     if not has_inner_cv(item):
         return False
     is_evaluator = hasattr(item, "_outer_units")
-    if is_evaluator and item.cv is None and getattr(item, "method", None) == "cv":
-        item.cv = forward_cv_within(times, split.train, split.test)
+    is_open = isinstance(item.cv, Integral | None)
+    if is_evaluator and is_open and getattr(item, "method", None) == "cv":
+        forward = forward_cv_within(times, split.train, split.test, item.cv or 5)
+        item.cv = forward or item.cv
     known = times[split.train]
     if isinstance(item.cv, ForwardCV):
         is_row_order = bool((np.diff(known) > 0).all())
@@ -77,7 +80,8 @@ def _keep_time_order(
 def _goes_forward(cv: Any, times: np.ndarray, has_groups: bool) -> bool:
     if isinstance(cv, TimeSeriesSplit):  # which is handed any groups in their order
         return has_groups or bool((np.diff(times) >= 0).all())
-    if not hasattr(cv, "split") or type(cv).__module__.startswith("sklearn."):
+    is_splitter = hasattr(cv, "split") and not isinstance(cv, str)
+    if not is_splitter or type(cv).__module__.startswith("sklearn."):
         return False
     try:
         splits = cv.split(times[:, None], None, None)

@@ -1,6 +1,6 @@
 """Adjusting the objects inside a cloned estimator: their seeds and their own CV."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -43,6 +43,8 @@ def has_inner_cv(item: Any) -> bool:
     if "cv" not in attributes or not hasattr(item, "get_params"):
         return False
     cv = attributes["cv"]
+    if isinstance(cv, str):  # our own "10x10", or scikit-learn's "prefit"
+        return hasattr(item, "_outer_units")
     is_splitter = hasattr(cv, "get_n_splits") and not isinstance(cv, PredefinedSplit)
     return cv is None or is_splitter or isinstance(cv, Integral | float)
 
@@ -67,6 +69,16 @@ def tunes_itself(estimator: Any, n_samples: int) -> bool:
     return n_samples > _AUTOMATIC_STOPPING if stops == "auto" else bool(stops)
 
 
+def skip_corrections(items: Iterable[Any]) -> None:
+    """Stop the `ModelSelector`s in a clone from correcting their winners' scores.
+
+    Nobody reads those estimates, and their warnings would pass for the outer result's.
+    """
+    for item in items:
+        if hasattr(item, "_outer_units") and hasattr(item, "n_resamples"):
+            item.n_resamples = 0
+
+
 def needs_seed(item: Any) -> bool:
     """Whether `seed_inside` has anything to do for this object."""
     return is_unseeded(item) or _hides_its_shuffle(item)
@@ -88,7 +100,7 @@ def seed_inside(items: list[Any], rng: np.random.Generator) -> None:
 
 
 def _hides_its_shuffle(item: Any) -> bool:
-    """From 1.9, `TargetEncoder` shuffles if `cv` is a number, and takes no seed."""
+    """From scikit-learn 1.9, `TargetEncoder` shuffles its folds without a seed."""
     return (
         isinstance(item, TargetEncoder)
         and isinstance(item.cv, Integral)
@@ -118,8 +130,8 @@ def keep_units_whole(item: Any, units: OuterUnits, is_classifier: bool) -> None:
     """Make whatever `item`, a clone, holds out keep each unit on one side."""
     if hasattr(item, "_outer_units"):
         item._outer_units = units
-        if getattr(item, "cv", None) is None:
-            return
+        if isinstance(getattr(item, "cv", None), str | None):
+            return  # it draws these splits itself, from the units
     if not (has_inner_cv(item) and units.join_rows):
         return
     if obstacle := _obstacle(item):

@@ -158,6 +158,7 @@ def build_router(owner: str, estimators: Mapping[str, Any], scoring: Any) -> Any
 
 
 def requester(entry: Any, estimator: Any) -> Any:
+    """The object that holds the metadata requests of one entry of `scoring`."""
     if entry is None:
         # In scikit-learn 1.6, check_scoring would drop a meta-estimator's requests.
         return estimator if hasattr(estimator, "score") else None

@@ -40,7 +40,7 @@ def progress_bar(total: int, unit: str, verbose: int) -> Iterator[Callable[[int]
 
 
 def _is_watched() -> bool:
-    """Whether this is the user's own thread, in a terminal or a notebook."""
+    """Whether this is the main thread, and it writes to a terminal or a notebook."""
     if threading.current_thread() is not threading.main_thread():
         return False
     if multiprocessing.current_process().name != "MainProcess":

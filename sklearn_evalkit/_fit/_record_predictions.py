@@ -1,10 +1,9 @@
-"""The public door to the engine."""
+"""`record_predictions`: one model's held-out predictions, for scoring later."""
 
 from typing import Any
 
-from .._predictions import RESPONSES, PredictionRecord
+from .._predictions import PredictionRecord, offered_responses
 from .._splits import AutoFolds, make_plan
-from .._utils._estimators import has_method
 from .._utils._validation import draw_seed
 from ._job import Job
 from ._problem import prepare
@@ -95,15 +94,8 @@ def record_predictions(
     seed = draw_seed(random_state)
     default = AutoFolds(n_repeats=1, by_size=False)
     plan = make_plan(data, cv, seed, default=default, metrics=model.metrics)
-    available = tuple(name for name in RESPONSES if has_method(estimator, name))
-    job = Job(
-        data,
-        model,
-        plan,
-        seed,
-        available if scoring is None else (),
-        training_sample=True,
-    )
+    kept = offered_responses(estimator) if scoring is None else ()
+    job = Job(data, model, plan, seed, kept, training_sample=True)
     (record,) = run(
         [job],
         n_jobs=n_jobs,

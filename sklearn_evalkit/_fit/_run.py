@@ -34,7 +34,13 @@ _SPLITS_PER_CHECK = 20
 
 def run(jobs: Sequence[Job], **options: Any) -> list[PredictionRecord]:
     """The records of the jobs, in their order; the options are `iter_records`'s."""
-    # Unlike `iter_records`, this holds all the records at once.
+    require_memory_for(jobs)
+    records = dict(iter_records(jobs, **options))
+    return [records[index] for index in range(len(jobs))]
+
+
+def require_memory_for(jobs: Sequence[Job]) -> None:
+    """Refuse jobs whose records cannot all be held at once."""
     if len(jobs) > 1:
         n_models = len({id(job.model) for job in jobs})
         require_memory(
@@ -42,8 +48,6 @@ def run(jobs: Sequence[Job], **options: Any) -> list[PredictionRecord]:
             sum(job.n_bytes for job in jobs),
             "Use fewer models, splits or rows.",
         )
-    records = dict(iter_records(jobs, **options))
-    return [records[index] for index in range(len(jobs))]
 
 
 def iter_records(

@@ -9,10 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from .._data._target import Responses
 from .._predictions import PredictionBatch
 from .._splits import Plan, offsets_of
-
-Responses = dict[str, np.ndarray]
 
 # A checkpoint stores the sample's responses without their rows. Changing which rows
 # are sampled, or by which fits, therefore needs a new version of its log of fits.
@@ -21,9 +20,7 @@ MAX_ROWS, MAX_FITS = 500, 30
 
 def can_be_sampled(plan: Plan) -> bool:
     """Whether the default variance of this plan reads a training sample."""
-    design = plan.design
-    is_random = design.holds_out and design.exchangeable
-    return is_random and not design.one_row_out and len(plan) > 2
+    return plan.is_resampled and len(plan) > 2
 
 
 def sample_mask(n_samples: int) -> np.ndarray:

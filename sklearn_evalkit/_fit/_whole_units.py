@@ -35,12 +35,12 @@ class OuterUnits:
     labels: np.ndarray
     are_groups: bool
     ordered: bool = False
-    # Whether the rows that are split hold enough features to tell duplicates by.
+    # Whether rows with equal features may be taken for duplicates.
     by_content: bool = True
     # Each row's label by a digest of its features, for a model that gets other rows
     # than the training set's.
     label_of_digest: dict[bytes, int] | None = None
-    # Whether as many rows as there are labels may yet be other rows, as in bagging.
+    # Set inside bagging, where a model gets the same number of rows, but other rows.
     may_be_resampled: bool = False
 
     @classmethod
@@ -67,7 +67,7 @@ class OuterUnits:
         return self.are_groups or bool(np.bincount(self.labels).max() > 1)
 
     def recognising(self, X: Any) -> "OuterUnits":
-        """Units that find the rows of `X`, the training set, in any selection."""
+        """The same units, able to recognise each row of `X` by its features."""
         digests, labels = _row_digests(X), self.labels.tolist()
         label_of = dict(zip(digests, labels, strict=True))
         if [label_of[digest] for digest in digests] != labels:

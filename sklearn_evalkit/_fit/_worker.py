@@ -19,6 +19,7 @@ from ._job import Job, Split
 from ._nested import (
     needs_seed,
     seed_inside,
+    skip_corrections,
     splits_its_rows,
 )
 from ._pool import stop_if_abandoned
@@ -101,7 +102,7 @@ class Fitter:
 
     def __init__(self, data: Dataset, fit_spec: WorkerJob, plan: Plan) -> None:
         self.data, self.fit_spec = data, fit_spec
-        self.times = plan.times if plan.design.ordered else None
+        self.times = plan.forward_times
         self.has_fitted = False
         self.pairwise = is_pairwise(fit_spec.estimator)
         inside = list(nested_objects(fit_spec.estimator))
@@ -187,4 +188,6 @@ class Fitter:
             seed_inside(list(nested_objects(model, self.originals)), split.rng(0))
         if self.splits_rows:
             protect_inner_splits(model, split, self.times, self.originals)
+            if not (self.fit_spec.live_scorers or self.fit_spec.probe):
+                skip_corrections(nested_objects(model, self.originals))
         return model

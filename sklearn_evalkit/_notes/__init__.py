@@ -10,9 +10,11 @@ from ._note import (
     gather_notes,
     info,
     keeping_warnings,
+    noting_warnings,
     warn_of,
     warning,
     warnings_in,
+    with_warnings,
 )
 
 __all__ = [
@@ -22,7 +24,9 @@ __all__ = [
     "info",
     "keeping_warnings",
     "merge_notes",
+    "noting_warnings",
     "warn_of",
     "warning",
     "warnings_in",
+    "with_warnings",
 ]

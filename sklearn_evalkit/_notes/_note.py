@@ -5,13 +5,15 @@ import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import ParamSpec
+from dataclasses import replace
+from typing import Any, ParamSpec, TypeVar
 
 from .._utils._note import Note, Severity, as_note, merge_notes
 from .._utils._validation import warn
 from .._utils._warnings import RAISED_WARNINGS
 
 Facts = ParamSpec("Facts")
+Answer = TypeVar("Answer")
 
 
 def info(word: Callable[Facts, str]) -> Callable[Facts, Note]:
@@ -63,6 +65,31 @@ def keeping_warnings() -> Iterator[list[Note]]:
         RAISED_WARNINGS.reset(token)
     notes += (
         as_note(text).changed(severity="warning", was_raised=True) for text in raised
+    )
+
+
+def with_warnings(result: Any, raised: Iterable[Note]) -> Any:
+    """The result, with those of `keeping_warnings`' notes that it lacks."""
+    new = [note for note in raised if not _is_among(note, result.notes)]
+    return replace(result, notes=(*new, *result.notes)) if new else result
+
+
+def noting_warnings(ask: Callable[Facts, Answer]) -> Callable[Facts, Answer]:
+    """Decorate a function so that its result notes every warning that it raised."""
+
+    @functools.wraps(ask)
+    def noting(*args: Facts.args, **kwargs: Facts.kwargs) -> Answer:
+        with keeping_warnings() as raised:
+            result = ask(*args, **kwargs)
+        return with_warnings(result, raised)
+
+    return noting
+
+
+def _is_among(note: Note, notes: Iterable[Note]) -> bool:
+    """Whether one of the notes says the same, perhaps for some subjects only."""
+    return any(
+        note in (other, other.message) or note.kind == other.kind for other in notes
     )
 
 

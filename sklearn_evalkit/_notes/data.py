@@ -40,6 +40,20 @@ def weights_are_not_counts(n_rows: int, total: float) -> str:
 
 
 @warning
+def positive_class_is_assumed(classes: list[object], chosen: object) -> str:
+    return (
+        f"The labels are {classes} and no positive class is named, so it is taken to "
+        f"be {chosen!r}. Set pos_label to be sure; a metric's name takes it as in "
+        "metrics.get_scorer(name, pos_label=...)."
+    )
+
+
+@warning
+def metric_is_ill_defined(metric: str, n_sets: int, total: int, where: str) -> str:
+    return f"{metric} is ill-defined on {n_sets} of {total} test sets, where {where}"
+
+
+@warning
 def scores_not_reproduced(model: str) -> str:
     return (
         f"The test scores of {model!r} are not those of any metric that has a name, so "

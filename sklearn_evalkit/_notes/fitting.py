@@ -1,6 +1,6 @@
 """Notes on how the models were fitted."""
 
-from ._note import warning
+from ._note import info, warning
 
 
 @warning
@@ -10,4 +10,17 @@ def eval_set_may_hold_test_rows(parameter: str) -> str:
         "by chance. If it does, the model stops early on its test rows and its score "
         f"is too good. To be safe, drop {parameter} and wrap the model in "
         "EarlyStopping."
+    )
+
+
+@info
+def only_fit_failed(fit: str, error: str) -> str:
+    return f"{fit} failed: {error}"
+
+
+@info
+def fits_failed(n_failed: int, n_fits: int, model: str, first_error: str) -> str:
+    return (
+        f"{n_failed} of {n_fits:,} fits of {model} failed and are left out. The first "
+        f"error: {first_error}"
     )

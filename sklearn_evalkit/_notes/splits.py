@@ -56,6 +56,15 @@ def random_splits_of_dates() -> str:
 
 
 @warning
+def small_bootstrap_strata(n_strata: int, n_units: int, unit: str) -> str:
+    return (
+        f"The bootstrap is stratified, and its {n_strata} strata hold only {n_units} "
+        f"{unit}s. Too few {unit}s are left out, which biases the estimate. Merge the "
+        "strata, or pass cv=Bootstrap(stratify=False)."
+    )
+
+
+@warning
 def frozen_model(name: str, is_inside: bool) -> str:
     return (
         f"{name} {'holds' if is_inside else 'is'} a frozen model, which is not "

@@ -2,7 +2,7 @@
 
 from . import _plots as plots
 from ._archive import read_archive, write_archive
-from ._batch import RESPONSES, PredictionBatch, Replay
+from ._batch import RESPONSES, PredictionBatch, Replay, offered_responses
 from ._holder import Predictions, notes_on
 from ._metric import Metric, as_number
 from ._own_score import criterion_of, name_scorers, own_score
@@ -31,6 +31,7 @@ __all__ = [
     "criterion_of",
     "name_scorers",
     "notes_on",
+    "offered_responses",
     "own_score",
     "plots",
     "read_archive",

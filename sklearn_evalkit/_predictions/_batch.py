@@ -9,8 +9,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import ClassifierTags, RegressorTags
 
 from .._splits import Dataset, gather_segments
+from .._utils._estimators import has_method
 
 RESPONSES = ("predict", "predict_proba", "decision_function")
+
+
+def offered_responses(estimator: Any) -> tuple[str, ...]:
+    """The responses that an estimator will have once it is fitted."""
+    return tuple(name for name in RESPONSES if has_method(estimator, name))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

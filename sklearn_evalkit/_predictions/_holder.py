@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from .._notes import Note, gather_notes, merge_notes
 from .._notes.runs import one_run
 from .._splits import Dataset, Plan
@@ -191,10 +189,7 @@ class Predictions:
                 name, entry = name or entry, self.rule.scorer_for(entry)
             metrics = self.record(model).bind(entry if name is None else {name: entry})
             bound += [metric.as_reported() for metric in metrics]
-        n_present = (
-            0 if data.codes is None else np.count_nonzero(np.bincount(data.codes))
-        )
-        if data.classes is not None and 1 < n_present < len(data.classes):
+        if 0 < len(data.empty_classes) < data.n_classes - 1:
             # No test set can hold a class that is only ever predicted.
             return [replace(m, needs_every_class=m.ranks_rows) for m in bound]
         return bound
@@ -248,7 +243,7 @@ class Predictions:
         return replace(self, records=records, readings=readings)
 
     def on(self, data: Dataset) -> "Predictions":
-        """The same predictions, with the data described anew."""
+        """The same predictions, with `data` in place of their `Dataset`."""
         records, full, extra = (
             {name: record.replace(data=data) for name, record in own.items()}
             for own in (self.records, self.full, self.extra)
@@ -261,7 +256,7 @@ class Predictions:
         return positive_code(self.data, purpose)
 
     def require_predictions(self, purpose: str) -> None:
-        """Refuse scores of items."""
+        """Refuse an evaluation that holds only each item's score."""
         if self.data.item_scores is not None:
             raise ValueError(
                 f"{purpose} needs predictions, but {self.data.kind.description}. Pass "
@@ -297,7 +292,7 @@ def notes_on(*records: PredictionRecord) -> tuple[Note, ...]:
 
 def positive_code(data: Dataset, purpose: str) -> int:
     """The position of the positive one of two classes; or a refusal."""
-    labels = [] if data.classes is None else data.classes.tolist()
+    labels = data.class_labels
     if len(labels) != 2:
         raise ValueError(
             f"{purpose} needs two classes, but {data.kind.description}. Evaluate a "

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
+from .._notes.data import metric_is_ill_defined
 from .._splits import Dataset
 from .._utils._arrays import take_rows
 from .._utils._compat import scorer_parts
@@ -151,7 +152,7 @@ class Metric:
 
     @property
     def n_fitted(self) -> int:
-        """If it is a distance from a fitted curve, the curve's number of parameters."""
+        """The number of parameters of the curve that the metric fits, if any."""
         return 0 if self.formula is None else self.formula.n_fitted
 
     @property
@@ -160,7 +161,7 @@ class Metric:
 
     @cached_property
     def grows_with_rows(self) -> bool:
-        """Whether it is a total: as declared, or as copies of made-up rows show."""
+        """Whether the metric is a sum over rows, as declared or found by a trial."""
         if self.is_total is not None or not self.responses:
             return bool(self.is_total)
         right = trial_predictions(self.data, self.responses, least_score=0.1)
@@ -230,7 +231,7 @@ class Metric:
     def standard_error(
         self, predictions: PredictionBatch
     ) -> tuple[float, float] | None:
-        """The customary one for independent, unweighted rows, with its df; or None."""
+        """The usual standard error for independent rows and its df, or None."""
         assert self.formula is not None
         return self.formula.standard_error(*self._arrays(predictions))
 
@@ -330,9 +331,8 @@ class Metric:
     ) -> np.ndarray:
         if not self.needs_every_class:
             return samples.total > 0
-        assert self.data.classes is not None
         codes = self.data.targets[predictions.rows]
-        return samples.count(codes, len(self.data.classes)).min(axis=1) > 0
+        return samples.count(codes, self.data.n_classes).min(axis=1) > 0
 
     def _weights_of(self, predictions: PredictionBatch) -> np.ndarray | None:
         return None if self.weights is None else self.weights[predictions.rows]
@@ -380,7 +380,7 @@ class Metric:
         return self.sign * as_number(value, self.name)
 
     def _warn_of_undefined(self, count: int, total: int) -> None:
-        if self.data.classes is not None and not self.pointwise:
+        if self.data.n_classes and not self.pointwise:
             cause = "a class is absent or never predicted"
         else:
             cause = "the target or the prediction is constant, or all weights are 0"
@@ -388,11 +388,8 @@ class Metric:
         if self.formula is not None and self.formula.undefined_where:
             cause = self.formula.undefined_where
         advice = f" {ONE_CLASS_ADVICE}" if self.needs_every_class and total > 1 else ""
-        warn(
-            f"{self.name} is ill-defined on {count} of {total} test sets, where "
-            f"{cause}.{advice}",
-            UndefinedMetricWarning,
-        )
+        note = metric_is_ill_defined(self.name, count, total, f"{cause}.{advice}")
+        warn(note, UndefinedMetricWarning)
 
 
 def trial_predictions(

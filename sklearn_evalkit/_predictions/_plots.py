@@ -136,9 +136,9 @@ def _classes(record: Plottable, picture: str) -> list[Any]:
         raise ValueError(
             f"{picture} needs predictions, but {record.data.kind.description}."
         )
-    if record.data.classes is None:
+    if not record.data.n_classes:
         raise ValueError(f"{picture} needs a classifier with one label per row.")
-    return record.data.classes.tolist()
+    return record.data.class_labels
 
 
 def _method(record: Plottable, picture: str, *methods: str) -> str:

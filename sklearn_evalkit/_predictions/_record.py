@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from .._notes.fitting import fits_failed, only_fit_failed
 from .._splits import Dataset, Plan, gather_segments, offsets_of
 from .._utils._estimators import last_step
 from .._utils._optional import import_optional
-from .._utils._result import format_count
 from . import _plots
 from ._batch import RESPONSES, PredictionBatch, Replay
 from ._item_scores import mean_of_items
@@ -60,10 +60,6 @@ class PredictionRecord:
     >>> record.design, record.n_splits
     ('kfold', 5)
     """
-
-    # For records that were pickled without them.
-    run_names: tuple[Any, ...] = ()
-    later_runs: tuple[dict[str, np.ndarray], ...] = ()
 
     def __init__(
         self,
@@ -265,7 +261,7 @@ class PredictionRecord:
         ]
 
     def with_runs(self, runs: Sequence["PredictionRecord"]) -> "PredictionRecord":
-        """The one record of these changed runs, which share their data and plan.
+        """Undo `each_run`: join the records of this model's runs into one.
 
         :meta private:
         """
@@ -389,7 +385,7 @@ class PredictionRecord:
         )
 
     def blocks(self) -> Iterator[tuple[slice, "PredictionRecord"]]:
-        """Runs of splits with their records, small enough for cheap temporaries.
+        """Consecutive splits and their records, in blocks that need little memory.
 
         :meta private:
         """
@@ -461,13 +457,10 @@ class PredictionRecord:
         """
         if not self.errors:
             return ()
+        first = self.error_summaries()[0]
         if self.n_splits == 1:
-            return (f"{self._failed_fits()} failed: {self.error_summaries()[0]}",)
-        return (
-            f"{len(self.errors)} of {format_count(self.n_splits, 'fit')} of "
-            f"{self.name} failed and are left out. The first error: "
-            f"{self.error_summaries()[0]}",
-        )
+            return (only_fit_failed(self._failed_fits(), first),)
+        return (fits_failed(len(self.errors), self.n_splits, self.name, first),)
 
     def require_a_success(self) -> None:
         """Refuse a record whose fits all failed.

@@ -121,7 +121,7 @@ def _store_source(source: Source) -> Stored:
     return source._asdict() | ({} if is_stored else {"index": digest_of(source.index)})
 
 
-TEXT, FLAG, NUMBER = Field(str, str), Field(bool, bool), Field(float, float)
+TEXT, FLAG = Field(str, str), Field(bool, bool)
 TUPLE = Field(list, tuple)
 NOTES = Field(
     lambda notes: list(map(_store_note, notes)),
@@ -286,23 +286,8 @@ def restore_plan(stored: Stored, data: Dataset) -> Plan:
     if plan.source is not None:
         _require_positions(plan.source.rows, plan.source.n_samples)
         require(plan.source.rows.shape == (n_samples,), "the rows of a subset")
-    require(_follows_its_design(plan), f"the design {plan.design.name!r}")
+    require(plan.follows_its_design(), f"the design {plan.design.name!r}")
     return plan
-
-
-def _follows_its_design(plan: Plan) -> bool:
-    """Whether the splits have the properties on which the design's intervals rely."""
-    design = plan.design
-    if (np.diff(plan.repeat) < 0).any() or (design.ordered and plan.times is None):
-        return False
-    if design.one_row_out and plan.test_sizes.max() > 1:
-        return False
-    if design.resamples and plan.complementary:
-        return False
-    if not design.partitions:
-        return True
-    tests = plan.repeat[plan.split_of_row].astype(np.int64) * plan.n_samples
-    return bool(np.diff(np.sort(tests + plan.test_rows)).all())
 
 
 def store_record(record: PredictionRecord) -> Stored:

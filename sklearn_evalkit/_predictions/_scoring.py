@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from sklearn.utils.multiclass import type_of_target
 
 from .._splits import Dataset
@@ -27,7 +26,7 @@ from ..metrics._scorers import (
     scorer_of,
 )
 from ..stats._labels import positive_class
-from ._batch import RESPONSES, Replay
+from ._batch import RESPONSES, Replay, offered_responses
 from ._metric import Metric, trial_predictions
 from ._own_score import (
     kind_of,
@@ -183,8 +182,8 @@ def _for_each_class(
     metric: Metric, parts: ScorerParts
 ) -> list[tuple[Metric, ScorerParts]]:
     """A rate with ``average=None`` is one metric for each class against the rest."""
-    classes, options = metric.data.classes, dict(parts.options)
-    if classes is None or options.get("average", "") is not None:
+    classes, options = metric.data.class_labels, dict(parts.options)
+    if not classes or options.get("average", "") is not None:
         return [(metric, parts)]
     labels = options.pop("labels", None)
     options["average"] = "binary"
@@ -193,7 +192,7 @@ def _for_each_class(
         return [(metric, parts)]
     each = {
         label: parts._replace(options=options | {"pos_label": label})
-        for label in (classes.tolist() if labels is None else labels)
+        for label in (classes if labels is None else labels)
     }
     return [
         (replace(metric, name=f"{metric.name}[{label}]", scorer=scorer_of(own)), own)
@@ -231,7 +230,7 @@ def _transparent_metric(
     metric, parts = _with_quantiles(metric, parts)
     options = {k: v for k, v in parts.options.items() if k != "pos_label"}
     has_zero_weights = metric.weights is not None and not metric.weights.all()
-    empty = _empty_classes(data)
+    empty = data.empty_classes
     use = Use(options, response, data.y, data.classes, None, has_zero_weights, empty)
     declared = replace(declared, **declared.vary(use))
     metric = _with_positive_class(metric, parts, declared, pos_label)
@@ -253,7 +252,7 @@ def _transparent_metric(
         return replace(metric, requires_estimator=True)
     formula = None
     if metric.params.keys() <= {"sample_weight"} and response in declared.responses:
-        classes = [] if data.classes is None else data.classes.tolist()
+        classes = data.class_labels
         if metric.pos_label in classes:
             use = replace(use, positive=classes.index(metric.pos_label))
         formula = declared.formula(use)
@@ -293,9 +292,9 @@ def _with_positive_class(
     metric: Metric, parts: ScorerParts, declared: Declaration, pos_label: Any
 ) -> Metric:
     """Settle the positive class, if the metric has one, and pass it to the scorer."""
-    if metric.data.classes is None:
+    classes, own = metric.data.class_labels, parts.options.get("pos_label")
+    if not classes:
         return metric
-    classes, own = metric.data.classes.tolist(), parts.options.get("pos_label")
     named = pos_label if own is None else own
     takes_it = own is not None or "pos_label" in _parameters(parts.function)
     is_own_function = not is_builtin(parts.function)
@@ -335,19 +334,11 @@ def _with_positive_class(
     return replace(metric, pos_label=label)
 
 
-def _empty_classes(data: Dataset) -> tuple[Any, ...]:
-    if data.classes is None:
-        return ()
-    counts = np.bincount(data.targets, minlength=len(data.classes))
-    return tuple(data.classes[counts == 0].tolist())
-
-
 def _allow_for_empty_classes(
     metric: Metric, parts: ScorerParts, empty: tuple[Any, ...]
 ) -> Metric:
     """Leave classes without rows out of a macro average, and refuse to rank them."""
-    assert metric.data.classes is not None
-    classes = metric.data.classes.tolist()
+    classes = metric.data.class_labels
     needed = (
         classes if len(classes) == 2 or metric.pos_label is None else [metric.pos_label]
     )
@@ -415,8 +406,7 @@ def _opaque_metrics(metric: Metric, estimator: Any) -> list[Metric]:
     if metric.scorer is own_score:
         return [metric]
     data = metric.data
-    available = tuple(name for name in RESPONSES if has_method(estimator, name))
-    trial = trial_predictions(data, available)
+    trial = trial_predictions(data, offered_responses(estimator))
     X, y = data.features(trial.rows), take_rows(data.given_y, trial.rows)
     replay = _TrialModel(data, X, trial.responses)
     try:

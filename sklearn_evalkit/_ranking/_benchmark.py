@@ -15,10 +15,13 @@ from .._fit import (
     iter_records,
     open_checkpoint,
     prepare,
+    require_memory_for,
 )
+from .._notes import keeping_warnings, with_warnings
 from .._predictions import PredictionRecord, require_poolable
 from .._splits import AutoFolds, make_plan, require_scorable_splits
 from .._utils._validation import check_fraction, check_named, check_option
+from ._benchmark_result import BenchmarkResult
 from ._cells import score_cell
 from ._rows import Row, compare_on_dataset
 from ._saved_cells import SavedCells
@@ -146,6 +149,12 @@ class Benchmark(Evaluator):
         self : Benchmark
             With `result_` set.
         """
+        with keeping_warnings() as raised:
+            results = self._run(datasets)
+        results = {name: with_warnings(own, raised) for name, own in results.items()}
+        return self._store(None, result_=next(iter(results.values())), results_=results)
+
+    def _run(self, datasets: Mapping[str, Any]) -> dict[str, BenchmarkResult]:
         models = tuple(self._estimators())
         check_named("datasets", datasets, "{'iris': (X, y)}")
         check_option("control", self.control, [None, *models])
@@ -190,7 +199,7 @@ class Benchmark(Evaluator):
                     rows[name] = compare(name)
         rows |= {name: compare(name) for name in list(kept)}
 
-        results = summarize(
+        return summarize(
             cells,
             rows,
             plans,
@@ -200,7 +209,6 @@ class Benchmark(Evaluator):
             alpha=alpha,
             n_resumed=saved.n_resumed if saved else 0,
         )
-        return self._store(None, result_=next(iter(results.values())), results_=results)
 
     def _estimators(self) -> Mapping[str, Any]:
         check_named("estimators", self.estimators, "{'SVM': SVC()}")
@@ -225,7 +233,9 @@ class Benchmark(Evaluator):
                 require_poolable(plan, metric)
         else:
             require_scorable_splits(plan, data, metrics)
-        return [Job(data, model, plan, seed, training_sample=True) for model in models]
+        jobs = [Job(data, model, plan, seed, training_sample=True) for model in models]
+        require_memory_for(jobs)
+        return jobs
 
 
 @contextmanager

@@ -99,16 +99,12 @@ def _runs(
     runs = np.full((len(scores), n_models, n_runs), np.nan)
     for padded, rows in zip(runs, scores.values(), strict=True):
         padded[:, : rows.shape[1]] = np.where(np.isfinite(rows), rows, np.nan)
-    if not all(map(_is_resampled, plans.values())):
+    if not all(plan.is_resampled for plan in plans.values()):
         return {"runs": runs}
     sizes = [
         (plan.test_sizes.mean(), plan.train_sizes.mean()) for plan in plans.values()
     ]
     return {"runs": runs, "test_size": [test / (test + train) for test, train in sizes]}
-
-
-def _is_resampled(plan: Plan) -> bool:
-    return (plan.is_kfold or plan.is_holdout) and len(plan) > 1
 
 
 def _error_notes(errors: Mapping[str, Mapping[str, str]]) -> list[str]:

@@ -11,7 +11,7 @@ from scipy import special
 from .._comparison._family import check_correction, compare_family
 from .._comparison._many_result import ModelComparisonResult, list_some
 from .._comparison._methods import get_method
-from .._notes import Note, warn_of
+from .._notes import Note, noting_warnings, warn_of
 from .._notes import selection as notes
 from .._notes.estimating import only_split_scores
 from .._predictions import PredictionRecord
@@ -23,6 +23,7 @@ from ._fitted_search import FittedSearch, read_search
 _MAX_CANDIDATES_FOR_ALL_PAIRS = 100
 
 
+@noting_warnings
 def compare_search(
     fitted_search: Any,
     X: Any,
@@ -223,7 +224,7 @@ def _may_differ(
     for the number of pairs. The pair then keeps the stricter conservative t.
     """
     is_open = np.zeros(len(scores), dtype=bool)
-    if not (plan.is_kfold or plan.is_holdout) or len(plan) < 2:
+    if not plan.is_resampled:
         return ~is_open
     factor = 1 / len(plan) + plan.test_sizes.mean() / plan.train_sizes.mean()
     for index in range(len(scores)) if control is None else [control]:

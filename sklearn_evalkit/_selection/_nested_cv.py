@@ -203,8 +203,7 @@ class NestedCV(Evaluator):
             checkpoint=store,
             confidence_level=self.confidence_level,
         )
-        if procedure.planned.plan.design.ordered:
-            model = _with_forward_search(model, procedure.planned.plan)
+        model = _with_forward_search(model, procedure.planned.plan)
         jobs = procedure.jobs(model)
         jobs["main"] = replace(jobs["main"], probe=_read_choice)
         records = run(list(jobs.values()), checkpoint=store, **self._run_options())
@@ -241,16 +240,20 @@ def _check_search(estimator: Any) -> Any:
 
 
 def _with_forward_search(model: Model, plan: Plan) -> Model:
-    """Make the search split forward in time, unless it has its own splitter."""
+    """If the outer splits go forward in time, make the search's own do so too.
+
+    A search that names a splitter keeps it.
+    """
+    if (times := plan.forward_times) is None:
+        return model
     estimator = clone(model.estimator)
     search = last_step(estimator)
     cv = vars(search).get("cv", "none")
     if getattr(search, "method", "cv") != "cv" or not isinstance(cv, Integral | None):
         return model
-    assert plan.times is not None
     first = int(plan.train_sizes.argmin())
     split = plan.train(first), plan.test(first)
-    search.cv = forward_cv_within(plan.times, *split, int(cv or 5)) or cv
+    search.cv = forward_cv_within(times, *split, int(cv or 5)) or cv
     return replace(model, estimator=estimator)
 
 

@@ -106,12 +106,14 @@ class Race:
                 "rule='one_se' needs the scores of the candidates that lose, and "
                 "search='race' drops them. Use search='grid', or rule='best'."
             )
-        # Where the default splits have no repeats, the race is simply a grid search.
-        if method != "cv" or not (len(self.round_ends) > 1 or plan.is_default):
-            unset = "Leave method and cv unset, or use" if plan.times is None else "Use"
+        # Splits in time, and some default ones, cannot be repeated. On those, the race
+        # is simply a grid search.
+        is_unrepeatable = plan.is_default or plan.forward_times is not None
+        if method != "cv" or not (len(self.round_ends) > 1 or is_unrepeatable):
             raise ValueError(
                 "search='race' needs method='cv' on repeated folds, got "
-                f"method={method!r} on {plan.describe()}. {unset} search='grid'."
+                f"method={method!r} on {plan.describe()}. Leave method and cv unset, "
+                "or use search='grid'."
             )
 
 

@@ -204,7 +204,7 @@ class Trials:
 def _scoring_as_grid_search(
     procedure: Procedure, metrics: Sequence[Metric]
 ) -> Procedure:
-    """On the user's own splits, choose by the plain mean over them."""
+    """On a given `cv`, rank by the mean over the splits, as `GridSearchCV` does."""
     planned = procedure.planned
     if planned.plan.is_default or planned.pooled is not None:
         return procedure

@@ -16,7 +16,7 @@ def refit_on_all_rows(
 ) -> tuple[Any, float]:
     """Fit the winner on all rows. Return it and the seconds that the fit took."""
     plan = resubstitution_plan(data)
-    if searched.design.ordered:
+    if searched.forward_times is not None:
         # Early stopping and inner searches then validate on the latest rows, as they
         # did while the candidates were compared.
         plan = replace(plan, design=searched.design, times=searched.times)

@@ -1,4 +1,4 @@
-"""The data, the plan of its splits, and the kind of design that they form."""
+"""Plans: the splits of a data set, and the design that they form."""
 
 from .._data._dataset import Dataset, check_weights, make_data
 from ._defaults import (

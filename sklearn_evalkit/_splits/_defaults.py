@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._data._dataset import Dataset
-from .._data._times import holds_dates
 from .._splitters import ForwardCV
 from ._drawing import (
     Needs,
@@ -69,7 +68,7 @@ class AutoFolds(Folds):
     by_size: bool = True
 
     def draw(self, data: Dataset, metrics: Sequence[Needs], seed: int) -> Plan:
-        if holds_dates(data.groups):
+        if data.groups_are_dates:
             if data.strata is not None:
                 raise ValueError(
                     "groups holds dates, so the splits go forward in time and cannot "

@@ -181,8 +181,7 @@ def _class_counts(
     data: Dataset, parts: np.ndarray, n_parts: int, rows: Any = slice(None)
 ) -> np.ndarray:
     """A (parts, classes) table of counts, given each row's part."""
-    assert data.classes is not None
-    n_classes = len(data.classes)
+    n_classes = data.n_classes
     cells = parts * n_classes + data.targets[rows]
     return np.bincount(cells, minlength=n_parts * n_classes).reshape(n_parts, n_classes)
 
@@ -197,9 +196,8 @@ def units_per_class(data: Dataset) -> np.ndarray:
 
 def rarest_class(data: Dataset, metric: Needs) -> tuple[Any, int]:
     """The class found in the fewest units, and in how many; one is refused."""
-    assert data.classes is not None
     units, counts = data.units, units_per_class(data)
-    label = data.classes.tolist()[counts.argmin()]
+    label = data.class_labels[counts.argmin()]
     if counts.min() == 0:
         raise ValueError(
             f"No row is of class {label!r}, but {metric.name} needs at least two "

@@ -12,8 +12,8 @@ from .._utils._arrays import distinct
 from ._designs import FORWARD
 from ._plan import Plan
 
-# Random splits are expected to test this many rows that an earlier split trained on,
-# before having none counts as a sign of time.
+# Splits over time never test a row that an earlier split trained on. That is taken as
+# a sign of time only if random splits would test at least this many such rows.
 _TELLING_OVERLAP = 3
 
 
@@ -22,12 +22,13 @@ def with_times(
 ) -> Plan:
     """The plan with its rows' times, if each split trains on its test rows' past.
 
-    One such split stays a holdout, unless it `is_forward` by the user's own word.
+    A single such split stays a holdout, unless `is_forward` says that the splitter
+    itself is one over time.
     """
     if plan.design.partitions or not plan.design.holds_out:
         return plan
     if not is_forward and not plan.first_identical.any():
-        # Without a time in the groups, they alone would make the losses dependent.
+        # With groups that are not times, the order of the rows is not read as time.
         rows = [] if has_groups else [np.arange(plan.n_samples)]
         return replace(plan, times=_first_clock(plan, group_times, rows))
     if not is_forward and _shares_one_test_set(plan):
@@ -48,12 +49,28 @@ def time_ranks(data: Dataset) -> np.ndarray | None:
     """Each row's rank in time, if the groups could be times."""
     if data.groups is None or data.groups_are_duplicates:
         return None
-    if data.groups_are_ordered or holds_dates(data.groups):
+    if data.groups_are_ordered or data.groups_are_dates:
         return data.group_codes
     try:
         return encode_times(data.groups, "groups")[1]
     except ValueError:
         return None
+
+
+def groups_are_times(data: Dataset) -> bool:
+    """Whether the groups' order binds a splitter that claims to go forward.
+
+    It does for dates, also written as text, and for ordered categories. Numbers may be
+    mere labels.
+    """
+    if data.groups_are_ordered or data.groups_are_dates:
+        return True
+    if data.groups is None or data.groups.dtype.kind not in "OSUT":
+        return False
+    try:
+        return holds_dates(encode_times(data.groups, "groups")[0])
+    except ValueError:
+        return False
 
 
 def named_times(plan: Plan, data: Dataset) -> np.ndarray | None:
@@ -99,9 +116,9 @@ def _in_order(plan: Plan) -> Plan | None:
                 break
             expected += trained.mean() * len(test)
             # Windows include the last test set, or grow towards a new one.
-            takes_in = 2 * tested[train].sum() >= min(len(test), len(train))
+            includes = 2 * tested[train].sum() >= min(len(test), len(train))
             grows = 0 < trained[train].mean() < 1 and not tested[test].all()
-            moves_on = moves_on or takes_in or grows
+            moves_on = moves_on or includes or grows
             trained[train], tested[test] = True, True
         else:
             if moves_on and expected >= _TELLING_OVERLAP:

@@ -3,20 +3,19 @@
 import copy
 import itertools
 import warnings
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn import model_selection
 from sklearn.model_selection import GroupShuffleSplit, LeaveOneOut, TimeSeriesSplit
 
 from .._data._dataset import Dataset
-from .._data._times import holds_dates
 from .._splitters import Bootstrap, Bootstrap632, ForwardCV, Jackknife
 from .._utils._memory import check_memory
 from .._utils._validation import draw_seed
 from ._designs import FORWARD, HOLDOUT
 from ._drawing import BOOTSTRAP_BYTES_PER_ROW, BYTES_PER_SPLIT, Seed, loo_plan
-from ._forward import time_ranks
+from ._forward import groups_are_times, time_ranks
 from ._plan import Plan, plan_from_draws, plan_from_folds
 from ._recognition import plan_from_splits
 from ._whole_groups import (
@@ -90,13 +89,15 @@ def plan_of_whole_groups(splitter: Any, data: Dataset, seed: Seed) -> Plan | Non
     """
     assert data.group_codes is not None
     group_of_row, goes_forward = data.group_codes, type(splitter) is TimeSeriesSplit
-    if not (data.groups_are_ordered or holds_dates(data.groups)):
+    if goes_forward and groups_are_times(data):
+        group_of_row = cast(np.ndarray, time_ranks(data))
+    elif not (data.groups_are_ordered or data.groups_are_dates):
         group_of_row = by_first_appearance(group_of_row)[0]
         if goes_forward and np.any(np.diff(group_of_row) < 0):
             return None
     if type(splitter) is LeaveOneOut:
         return loo_plan(data)
-    n_groups = data.units.count
+    n_groups = int(group_of_row.max()) + 1
     splitter = _seeded_copy(splitter, seed, data)
     splitter = with_sizes_in_groups(splitter, n_groups / data.n_samples)
     strata = np.zeros(n_groups, dtype=np.intp)

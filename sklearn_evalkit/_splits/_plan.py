@@ -240,6 +240,30 @@ class Plan:
     def is_resubstitution(self) -> bool:
         return self.design is RESUBSTITUTION
 
+    @property
+    def is_resampled(self) -> bool:
+        """Whether these are several random test sets, as folds or as holdouts."""
+        return (self.is_kfold or self.is_holdout) and len(self) > 1
+
+    @property
+    def forward_times(self) -> np.ndarray | None:
+        """`times` of splits that go forward, and not of a holdout that only might."""
+        return self.times if self.design.ordered else None
+
+    def follows_its_design(self) -> bool:
+        """Whether the splits have the properties that the design's intervals need."""
+        design = self.design
+        if (np.diff(self.repeat) < 0).any() or (design.ordered and self.times is None):
+            return False
+        if design.one_row_out and self.test_sizes.max() > 1:
+            return False
+        if design.resamples and self.complementary:
+            return False
+        if not design.partitions:
+            return True
+        tests = self.repeat[self.split_of_row].astype(np.int64) * self.n_samples
+        return bool(np.diff(np.sort(tests + self.test_rows)).all())
+
     def leaves_one_unit_out(self, data: Dataset) -> bool:
         """Whether each row, or each group, is tested once and alone."""
         return self.design.partitions and len(self) == self.n_folds == data.units.count

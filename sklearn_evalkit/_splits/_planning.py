@@ -10,13 +10,12 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from .._data._dataset import Dataset
-from .._data._times import holds_dates
 from .._notes import splits as notes
 from .._splitters import ForwardCV
 from .._utils._validation import check_count
 from ._defaults import AllRows, AutoFolds, DefaultPlan, Folds
 from ._drawing import Needs, kfold_plan
-from ._forward import named_times, time_ranks
+from ._forward import groups_are_times, named_times, time_ranks
 from ._from_splitter import IGNORE_GROUPS, plan_from_splitter, plan_of_whole_groups
 from ._plan import Plan
 from ._recognition import plan_from_splits
@@ -85,7 +84,7 @@ def _default_plan(
     seed: int,
     checkpoint: StoredRun | None,
 ) -> Plan:
-    are_dates, remarks = holds_dates(data.groups), []
+    are_dates, remarks = data.groups_are_dates, []
     if checkpoint and checkpoint.has_fixed_folds and isinstance(default, AutoFolds):
         fixed = replace(default, by_size=False)
         if not are_dates and fixed.folds_for(data) != default.folds_for(data):
@@ -97,7 +96,7 @@ def _default_plan(
 
 
 def _plan_from_number(n_folds: int, data: Dataset, seed: int) -> Plan:
-    if holds_dates(data.groups):
+    if data.groups_are_dates:
         return plan_from_splitter(ForwardCV(n_folds), data, seed)
     data.units.require(n_folds, f"cv={n_folds}", "Pass a cv with fewer folds.")
     if data.groups is not None:
@@ -137,10 +136,10 @@ def _without_group_leak(plan: Plan, cv: Any, data: Dataset, seed: int) -> Plan:
         if leaked > _HARMLESS_DUPLICATES:
             raise _separated_duplicates(leaked)
         return plan
-    are_dates = holds_dates(data.groups)
+    are_dates = data.groups_are_dates
     trains_on_future = (
-        (are_dates or data.groups_are_ordered)
-        and plan.design.ordered
+        plan.design.ordered
+        and groups_are_times(data)
         and named_times(plan, data) is None
     )
     ignores_groups = type(cv) in IGNORE_GROUPS

@@ -60,7 +60,7 @@ def row_keys(X: Any) -> list[Any]:
         X = X.tocsr()
         spans = map(slice, X.indptr[:-1], X.indptr[1:])
         return [X.indices[s].tobytes() + X.data[s].tobytes() for s in spans]
-    if (rows := np.asarray(X)).dtype.kind in "OU":
+    if (rows := to_array(X)).dtype.kind in "OU":
         return [repr(np.ravel(row).tolist()) for row in rows]
     return [row.tobytes() for row in rows]
 

@@ -9,10 +9,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import UndefinedMetricWarning
 
 from ..exceptions import ReliabilityWarning
-from ._warnings import RAISED_WARNINGS
+from ._warnings import ABOUT_A_RESULT, RAISED_WARNINGS
 
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -109,7 +108,7 @@ def warn(message: str, category: type[Warning] = ReliabilityWarning) -> None:
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1
-    if category in (ReliabilityWarning, UndefinedMetricWarning):
+    if category in ABOUT_A_RESULT:
         for raised in RAISED_WARNINGS.get():
             raised.append(message)
     warnings.warn(str(message), category, stacklevel=level)

@@ -10,11 +10,15 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from sklearn.exceptions import UndefinedMetricWarning
+
 from ..exceptions import ReliabilityWarning
 
 _NUMBER = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
 _DEPRECATIONS = (DeprecationWarning, FutureWarning, PendingDeprecationWarning)
 
+# The warnings that are about a result, and so belong in its notes.
+ABOUT_A_RESULT = (ReliabilityWarning, UndefinedMetricWarning)
 # The lists in which `_notes.keeping_warnings` collects this package's warnings.
 RAISED_WARNINGS: ContextVar[tuple[list[str], ...]] = ContextVar("raised", default=())
 
@@ -69,7 +73,7 @@ class WarningTally:
 
     def show(self) -> None:
         """Raise each warning under the user's filters, or pass it to an outer tally."""
-        ours = [self.texts[key] for key in self.counts if key[0] is ReliabilityWarning]
+        ours = [self.texts[key] for key in self.counts if key[0] in ABOUT_A_RESULT]
         for raised in RAISED_WARNINGS.get():
             raised += ours
         outer = getattr(_thread, "tally", None)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._notes.data import positive_class_is_assumed
 from .._utils._arrays import as_labels, check_same_length, encode, to_array
 from .._utils._validation import warn
 
@@ -76,11 +77,7 @@ def positive_class(classes: list[Any], pos_label: Any) -> Any:
             f"{problem}. Set pos_label to the positive class; it is never guessed."
         )
     if pos_label is None and not set(classes) <= {-1, 0, 1}:
-        warn(
-            f"The labels are {classes} and no positive class is named, so it is taken "
-            f"to be {chosen!r}. Set pos_label to be sure; a metric's name takes it as "
-            "in metrics.get_scorer(name, pos_label=...)."
-        )
+        warn(positive_class_is_assumed(classes, chosen))
     return chosen
 
 

@@ -214,3 +214,13 @@ def test_few_duplicates_and_rows_equal_by_chance_are_left_alone():
 def test_a_saved_evaluation_still_says_that_duplicates_were_kept_together(tmp_path):
     ek.evaluate({"m": DummyClassifier()}, X[TWICE], y[TWICE], cv=2).save(tmp_path / "a")
     assert "duplicate rows kept together" in repr(ek.Evaluation.load(tmp_path / "a"))
+
+
+@pytest.mark.parametrize("days", [ROWS[::-1] // 4, DAYS])
+def test_a_time_series_split_follows_dates_that_are_written_as_text(days):
+    text = (np.datetime64("2024-01-01") + days).astype(str)
+    plan = plan_of(ms.TimeSeriesSplit(4), text)
+    assert [(days[a].max(), days[b].min()) for a, b in plan] == [
+        (last, last + 1) for last in (4, 9, 14, 19)
+    ]
+    assert not plan_of(None, text).design.ordered

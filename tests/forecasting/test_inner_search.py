@@ -42,6 +42,9 @@ class Spy(DummyRegressor):
             ek.ErrorEstimator,
             ek.ModelSelector(Spy(), GRID, scoring="mse", n_resamples=0),
         ),
+        (ek.ErrorEstimator, ek.ModelSelector(Spy(), GRID, cv=3)),
+        (ek.ErrorEstimator, ek.ModelSelector(Spy(), GRID, search="race")),
+        (ek.NestedCV, ek.ModelSelector(Spy(), GRID, search="race")),
         (ek.ErrorEstimator, GridSearchCV(Spy(), GRID, cv=ek.ForwardCV(2, gap=2))),
     ],
 )
@@ -63,3 +66,21 @@ def test_an_inner_cv_that_sees_the_future_is_warned_of_and_left_alone(model):
     with pytest.warns(ReliabilityWarning, match="come after those it tests"):
         record = ek.record_predictions(model, X, y, cv=cv)
     assert record.score("r2") == pytest.approx(cross_val_score(model, X, y, cv=cv))
+
+
+def test_a_selector_with_repeated_folds_can_be_nested_and_is_warned_of_over_time():
+    nested = ek.NestedCV(ek.ModelSelector(Spy(), GRID, cv="2x3"), cv=2, random_state=0)
+    LEADS.clear()
+    nested.fit(DAYS[:, None], y, groups=DAYS)
+    assert len(LEADS) >= 2 * 2 * 6
+    with pytest.warns(ReliabilityWarning, match="come after those it tests"):
+        nested.set_params(cv=ek.ForwardCV(2)).fit(DAYS[:, None], y, groups=DAYS)
+
+
+def test_an_inner_selectors_unread_interval_adds_no_note():
+    dates = np.datetime64("2024-01-01") + np.arange(120) // 3
+    notes = [
+        ek.ErrorEstimator(model, cv=3).fit(DAYS[:, None], y, groups=dates).result_.notes
+        for model in (Spy(), ek.ModelSelector(Spy(), [{}], cv=3))
+    ]
+    assert notes[0] == notes[1]

@@ -4,14 +4,17 @@ import inspect
 import mmap
 import os
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import RepeatedKFold
 from sklearn.naive_bayes import GaussianNB
 
 import sklearn_evalkit as ek
 from sklearn_evalkit import simulation, stats
+from sklearn_evalkit._utils import _memory
 from sklearn_evalkit._utils._memory import fits_in_memory
 from tests.samples import classification
 from tests.system.test_architecture import public_objects
@@ -128,3 +131,30 @@ def test_counts_within_their_limit_must_still_fit_in_memory():
     method = ek.ParametricBootstrapMethod(n_test=10**7)
     with pytest.raises(ValueError, match=r"10,000,000 simulated rows .* GiB"):
         ek.ErrorEstimator(MODEL, method=method).fit(np.tile(X, 10**4), y)
+
+
+def test_a_benchmark_must_hold_all_models_of_a_data_set(monkeypatch):
+    one_model = 8 * len(y)
+    monkeypatch.setattr(_memory, "fits_in_memory", lambda size: size < 50 * one_model)
+    models = {str(number): MODEL for number in range(60)}
+    with pytest.raises(ValueError, match=r"Data set 'd': .* of 60 models"):
+        ek.Benchmark(models, cv=2).fit({"d": (X, y)})
+
+
+@pytest.mark.parametrize("role", ["groups", "documents"])
+@pytest.mark.parametrize("library", [None, "polars"])
+def test_one_long_text_does_not_widen_every_row(role, library):
+    rows = np.arange(2000)
+    texts = ["x" * 10_000] + [f"{row // 2:060}" for row in rows[1:]]
+    if library:
+        texts = pytest.importorskip(library).Series(texts)
+    features, groups = (rows[:, None], texts) if role == "groups" else (texts, None)
+    tracemalloc.start()
+    try:
+        ek.record_predictions(
+            DummyClassifier(), features, rows // 2 % 2, groups=groups, cv=2
+        )
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 20e6  # fixed-width text takes 80 MB

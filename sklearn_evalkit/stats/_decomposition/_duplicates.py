@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._utils._arrays import to_array
+
 
 def feature_ids(X: Any) -> np.ndarray:
     """One integer per row, equal where the features are. NaN equals NaN."""
@@ -14,7 +16,7 @@ def feature_ids(X: Any) -> np.ndarray:
     if isinstance(X, list | tuple):
         rows: Any = X
     else:
-        rows = np.asarray(X)
+        rows = to_array(X)
         if rows.dtype.kind in "biuf":
             # Adding zero gives -0.0 the bytes of 0.0.
             return _number((row + 0).tobytes() for row in rows)
