@@ -17,9 +17,7 @@ def by_item(name: str, values: Any, items: np.ndarray, has_plain_order: bool) ->
     """
     if isinstance(values, Mapping):
         keys, entries = list(values), list(values.values())
-    elif is_pandas(values) and (
-        values.index.name is not None or not is_numbered(values.index)
-    ):
+    elif is_pandas(values) and _names_items(values.index):
         keys, entries = values.index.tolist(), None
     elif has_plain_order:
         return values.reset_index(drop=True) if is_pandas(values) else values

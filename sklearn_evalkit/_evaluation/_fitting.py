@@ -22,6 +22,7 @@ from .._notes.data import models_differ_in_quantile
 from .._predictions import PredictionRecord, offered_responses, resolve_metrics
 from .._predictions._holder import Predictions
 from .._splits import Dataset, Plan, make_plan, resubstitution_plan
+from .._utils._arrays import to_array
 from .._utils._estimators import has_method
 from ._threshold import at_threshold
 
@@ -106,12 +107,10 @@ def add_models(
             f"There is already a model named {taken[0]!r}. Give the new one another "
             "name, as in add({'name': estimator}, X, y)."
         )
-    _require_same(
-        "y", np.squeeze(y if not hasattr(y, "toarray") else y.toarray()), old.y
-    )
+    _require_same("y", y.toarray() if hasattr(y, "toarray") else y, old.y)
     for name, given in (("groups", groups), ("sample_weight", sample_weight)):
         if given is not None:
-            _require_same(name, np.squeeze(given), getattr(old, name))
+            _require_same(name, given, getattr(old, name))
     new, models = prepare(
         named,
         X,
@@ -162,8 +161,8 @@ def add_models(
     return more if runs.rule is None else at_threshold(more, runs.rule.risk)
 
 
-def _require_same(name: str, given: np.ndarray, stored: np.ndarray | None) -> None:
-    if stored is None or not np.array_equal(np.asarray(given), stored):
+def _require_same(name: str, given: Any, stored: np.ndarray | None) -> None:
+    if stored is None or not np.array_equal(np.squeeze(to_array(given)), stored):
         fix = "Pass the same rows" if name == "y" else "Leave it out"
         raise ValueError(
             f"{name} differs from that of the models so far, so the results could not "

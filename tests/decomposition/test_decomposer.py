@@ -529,8 +529,6 @@ def test_a_fit_that_needs_more_of_a_rare_class_is_told_to_stratify():
 
 
 def test_repeated_folds_are_said_to_be_stratified():
-    from sklearn.dummy import DummyClassifier
-
     rows = np.arange(40)
     decomposer = BiasVarianceDecomposer(DummyClassifier(), cv="2x2", random_state=0)
     notes = decomposer.fit(rows[:, None], rows % 2).result_.notes

@@ -213,7 +213,8 @@ def test_few_duplicates_and_rows_equal_by_chance_are_left_alone():
 
 def test_a_saved_evaluation_still_says_that_duplicates_were_kept_together(tmp_path):
     ek.evaluate({"m": DummyClassifier()}, X[TWICE], y[TWICE], cv=2).save(tmp_path / "a")
-    assert "duplicate rows kept together" in repr(ek.Evaluation.load(tmp_path / "a"))
+    printed = repr(ek.Evaluation.load(tmp_path / "a"))
+    assert "duplicate rows kept together" in " ".join(printed.split())
 
 
 @pytest.mark.parametrize("days", [ROWS[::-1] // 4, DAYS])
