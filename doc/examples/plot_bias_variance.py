@@ -2,9 +2,9 @@
 Bias and variance of nearest neighbours
 =======================================
 
-With one neighbour, a classifier follows every accident of its training set: it makes
-no training errors, and much of its test error is variance. More neighbours trade that
-variance for bias. This example measures the trade for k = 1 to 25.
+With one neighbour, a classifier fits all the noise in its training set: it makes no
+training errors, and much of its test error is variance. More neighbours trade that
+variance for bias. This example measures the trade-off for k = 1 to 25.
 """
 
 # %%
@@ -31,8 +31,8 @@ print(curve)
 # ----------------------------
 #
 # Each column below shows two models with the same k, fitted on the two disjoint
-# training sets of one pair. At k = 1 their decision surfaces have islands in
-# different places. At k = 25 they are closer, but too stiff for the tips of the moons.
+# training sets of one pair. At k = 1 their decision surfaces have islands in different
+# places. At k = 25 they are closer, but too smooth to follow the tips of the moons.
 import matplotlib.pyplot as plt
 from matplotlib.colors import ListedColormap
 from sklearn.inspection import DecisionBoundaryDisplay

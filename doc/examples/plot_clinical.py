@@ -36,8 +36,8 @@ trial.head()
 # Development, with internal validation
 # -------------------------------------
 # The model is fitted on all the patients, and again on each of 200 resamples. Any
-# imputation or tuning belongs inside the model, so that it is repeated too. The
-# questions that follow fit nothing.
+# imputation or tuning belongs inside the model, so that it is repeated too. The calls
+# that follow reuse these fits.
 
 model = {"logistic": LogisticRegression(solver="newton-cholesky")}
 cv = Bootstrap(200, stratify=False, random_state=0)
@@ -57,7 +57,7 @@ display = internal.calibration().plot()
 # Would acting on it help?
 # ------------------------
 # The model beats both treating all and treating none from a threshold of about 10% to
-# one of about 25%, though its band soon takes in zero.
+# one of about 25%, although its confidence band includes zero over most of that range.
 
 display = internal.decision_curve().plot()
 
@@ -67,8 +67,8 @@ display = internal.decision_curve().plot()
 internal.at_threshold(0.15).summary()
 
 # %%
-# Another sample of patients would have given many of them another risk, and some
-# another decision.
+# Another sample of patients would have given many of them a different risk, and some of
+# them a different decision.
 
 display = internal.instability(threshold=0.15).plot()
 
@@ -76,7 +76,7 @@ display = internal.instability(threshold=0.15).plot()
 # Does it carry over to a new site?
 # ---------------------------------
 # Each site is left out in turn. One has no event and so no AUC: it is listed with a
-# note. Three sites say too little about a fourth for their pooled value to be printed.
+# note. The three others are too few for a meta-analysis, so no pooled AUC is printed.
 
 by_site = evaluate(model, X, y, cv=LeaveOneGroupOut(), groups=site, pos_label="yes")
 auc = by_site.by(site, "roc_auc")

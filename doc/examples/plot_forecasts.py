@@ -51,9 +51,9 @@ difference.plot_over_time()
 # How good are the prediction intervals?
 # --------------------------------------
 # A planner also needs a range. Each model below predicts the 10% and 90% quantiles, so
-# its interval should hold 80% of the days. One fits each quantile by boosting; the
-# other adds the quantiles of its training errors to the ridge forecast, and so gives
-# every day the same width.
+# its interval should contain the true value on 80% of the days. One fits each quantile
+# by boosting; the other adds the quantiles of its training errors to the ridge
+# forecast, and so gives every day the same width.
 
 
 class BoostedRange(RegressorMixin, BaseEstimator):
@@ -87,7 +87,7 @@ print(ranges.summary())
 
 # %%
 # The interval score weighs the width against the misses, so it is the one to compare
-# by. Coverage that is right on the whole can still fail on some days.
+# by. Coverage that is right overall can still be too low on some kinds of day.
 
 print(ranges.compare("boosting", "ridge", "interval_score"))
 kind_of_day = np.where(dates.dayofweek < 5, "weekday", "weekend")

@@ -4,7 +4,7 @@ Selecting the full model
 ========================
 
 Search the scaling, the feature selection, the learner and its parameters together, and
-report a score that allows for the search.
+report a score that is corrected for the selection.
 """
 
 # %%

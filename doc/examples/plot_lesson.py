@@ -3,14 +3,16 @@
 A lesson: six ways to misjudge a model
 ======================================
 
-From the choice of a metric to the score of a search's winner. The data are generated,
-so every estimate can be held against the truth: the score on 50,000 further rows.
+This lesson runs from the choice of a metric to the score of a search's winner. The data
+are generated, so every estimate can be compared with the truth: the score on 50,000
+further rows.
 """
 
 # %%
 # The data
 # --------
-# One case in ten is positive. Two of the five features say so; three are noise.
+# One case in ten is positive. Two of the five features are informative, and three are
+# noise.
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -36,8 +38,8 @@ X, y = draw(300)
 X_new, y_new = draw(50_000)
 
 # %%
-# 1. Accuracy misleads at 90/10
-# -----------------------------
+# 1. Accuracy misleads on imbalanced classes
+# ------------------------------------------
 # A model that always says "negative" is right nine times in ten, and beats a useful
 # model that finds most positives. The balanced error rate (BER) averages the error
 # rates of the classes, so it gives any constant answer 0.5.
@@ -50,10 +52,10 @@ for model in DummyClassifier(), GaussianNB(priors=[0.5, 0.5]):
     )
 
 # %%
-# 2. Three parts, three jobs
-# --------------------------
+# 2. Training, validation and test sets
+# -------------------------------------
 # Fit on the training rows, choose on the validation rows, and touch the test rows once.
-# With only six positives to test on, the interval is wide, and says so.
+# With only six positives to test on, the interval is wide.
 
 parts = ek.train_validation_test_split(X, y, stratify=y, random_state=0)
 X_train, X_validation, X_test, y_train, y_validation, y_test = parts
@@ -106,8 +108,9 @@ title = display.figure_.suptitle(f"The dashed line is the true error, {truth:.3f
 # %%
 # 5. Bias against variance
 # ------------------------
-# Why do few neighbours err? Their predictions change from one training set to the
-# next: that is variance. More neighbours steady them, at some cost in bias.
+# Why is the error high with few neighbours? The predictions change from one training
+# set to the next: that is variance. More neighbours make them more stable, at some cost
+# in bias.
 
 X, y = draw(300, positive_share=0.5)
 sizes = {"param_name": "n_neighbors", "param_range": [1, 3, 5, 9, 15, 25, 45, 75, 115]}
@@ -125,7 +128,7 @@ search = GridSearchCV(model, grid).fit(X, y)
 print(f"best_score_: {search.best_score_:.3f}")
 
 # %%
-# :class:`~sklearn_evalkit.ModelSelector` runs the same search, and takes the luck out
-# of the winner's score without another fit.
+# :class:`~sklearn_evalkit.ModelSelector` runs the same search, and corrects the
+# winner's score for that selection, with no extra fits.
 
 ek.ModelSelector(model, grid, cv=5, random_state=0).fit(X, y).result_

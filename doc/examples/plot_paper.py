@@ -36,9 +36,9 @@ print(ranking)
 display = ranking.plot()
 
 # %%
-# A significant difference may still be too small to matter. Each point is a draw of
-# the chances that, on a new data set, one classifier is better by more than 0.01, or
-# neither is.
+# A significant difference may still be too small to matter. Each point is a posterior
+# sample of the probabilities that, on a new data set, one classifier is better by more
+# than 0.01, or neither is.
 
 display = ranking.plot_posterior("HC2", "WEASEL-2.0")
 

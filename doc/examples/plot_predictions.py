@@ -24,8 +24,9 @@ from sklearn_evalkit import Evaluation
 table = pd.read_csv("data/tate_predictions.csv.gz")
 
 # %%
-# Name its columns. With ``run``, the intervals allow for the seeds. One artist's works
-# resemble each other, as one user's requests do, so with ``group`` they count artists.
+# Say which column holds what. With ``run``, the intervals include the variation between
+# seeds. Works by one artist resemble each other, so ``group`` makes the artists, rather
+# than the works, the independent units.
 
 columns = {"model": "model", "run": "seed", "item": "work", "group": "artist"}
 runs = Evaluation.from_frame(table, **columns, truth="kind", prediction="predicted")
@@ -34,7 +35,7 @@ runs.summary("macro_f")
 # %%
 # A leaderboard
 # -------------
-# Each line spans the places that the model may truly hold. None is settled.
+# Each line is a confidence interval for a model's true rank. No rank is certain.
 
 runs.compare_all("macro_f").plot_leaderboard()
 
@@ -47,7 +48,8 @@ result = runs.compare("characters", "forest", "macro_f")
 result
 
 # %%
-# These 281 artists would probably show a difference of the first size. The second
-# number is how many artists it would take to show one of 0.05.
+# The first number is the smallest difference that these 281 artists would detect with
+# 80% power. The second is how many artists it would take to detect a difference of
+# 0.05.
 
 result.detectable_difference(), result.samples_needed(0.05)

@@ -4,8 +4,8 @@ Quickstart
 ==========
 
 Fit two models once, and ask how good they are and which is better. Then tune one, and
-ask why the other errs.
-The data are the Wisconsin breast cancer measurements that ship with scikit-learn.
+split the other's error into bias and variance. The data are the Wisconsin breast cancer
+measurements that ship with scikit-learn.
 """
 
 # %%
@@ -50,17 +50,17 @@ search = GridSearchCV(
 print(f"{search.best_params_}: .632 balanced error rate {-search.best_score_:.3f}")
 
 # %%
-# How good is the model, give or take?
-# ------------------------------------
+# How good is the model, with a confidence interval?
+# --------------------------------------------------
 # These take the pipeline as it was before the search. To score a search's winner
-# without flattering it, see :ref:`selecting`.
+# without optimistic bias, see :ref:`selecting`.
 
 estimator = ErrorEstimator(logistic, method=".632+", scoring="ber", random_state=0)
 print(estimator.fit(X, y).result_)
 
 # %%
-# Why does a model err: bias or variance?
-# ---------------------------------------
+# Is the error due to bias or to variance?
+# ----------------------------------------
 
 print(BiasVarianceDecomposer(neighbors, random_state=0).fit(X, y).result_)
 
