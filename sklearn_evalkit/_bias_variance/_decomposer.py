@@ -180,9 +180,9 @@ class BiasVarianceDecomposer(Evaluator):
         truth : array-like, default=None
             For each row of `X`, or of `X_test` if given: the noise-free target, or the
             true probability of each of the sorted classes (of `pos_label`, if there are
-            two); a frame names the classes by its columns. Without it the noise is
-            estimated from rows with identical features, and where there are none the
-            bias includes it.
+            two). Columns that name their classes or outputs are matched by name.
+            Without it the noise is estimated from rows with identical features, and
+            where there are none the bias includes it.
         groups : array-like of shape (n_samples,), default=None
             Rows with the same label stay together in every split, and count as one
             observation in the standard errors.

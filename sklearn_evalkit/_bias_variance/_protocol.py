@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from .._data._index import common_index, require_index
 from .._fit import Model
 from .._notes import Note
 from .._notes import bias_variance as say
 from .._predictions import PredictionRecord
 from .._splits import Dataset, Plan
+from .._utils._column_names import class_of_single_column
+from .._utils._frames import given_names
 from .._utils._result import format_count
 from ..stats._decomposition._bias_variance import check_truth, in_class_order
 from ..stats._decomposition._definitions import DEFINITIONS, check_correction
@@ -196,6 +199,11 @@ def make_protocol(
 ) -> tuple[Protocol, list[Model], str]:
     """Return the protocol, the models bound to its data, and the definition's name."""
     pos_label, notes = data.pos_label, data.notes
+    if X_test is None:
+        require_index("truth", truth, data.index)
+    else:
+        common_index({"y_test": y_test, "truth": truth}, X_test, "X_test")
+    y_test, truth = data.by_output("y_test", y_test), data.by_output("truth", truth)
     data, models = settle_task(data, models, method)
     method = resolve_method(method, data, models)
     check_correction(method, correction)
@@ -217,7 +225,14 @@ def make_protocol(
 
 
 def _by_sorted_class(truth: Any, classes: list[Any], pos_label: Any) -> Any:
-    """Order true probabilities by class; a single column is that of `pos_label`."""
-    if np.ndim(truth) == 1 and len(classes) == 2 and pos_label == classes[0]:
-        return 1 - np.asarray(truth, dtype=float)
-    return in_class_order(truth, classes)
+    """Order true probabilities by class.
+
+    A single column is for the class that its name gives, or else for `pos_label`.
+    """
+    if np.ndim(truth) != 1 or len(classes) != 2:
+        return in_class_order(truth, classes)
+    names = given_names(truth)
+    named = class_of_single_column(names[0], classes) if names else None
+    is_first = pos_label == classes[0] if named is None else named == 0
+    values = np.asarray(truth)
+    return 1 - values.astype(float) if is_first else values

@@ -13,7 +13,8 @@ from sklearn.utils import indexable
 from .._notes import Note
 from .._notes.data import weights_are_not_counts
 from .._utils._arrays import as_labels, check_same_length, count_rows, encode, take_rows
-from .._utils._frames import given_names, is_lazy, is_pandas
+from .._utils._column_names import match_columns
+from .._utils._frames import given_names, is_frame, is_lazy, is_pandas
 from .._utils._validation import check_quantiles
 from ._index import common_index, digest_of, require_index
 from ._items import by_item
@@ -148,6 +149,13 @@ class Dataset:
         """Require one entry for each row and, of a pandas object, the rows' index."""
         check_same_length(**{"y": self.y, name: values})
         require_index(name, values, self.index)
+
+    def by_output(self, name: str, values: Any) -> Any:
+        """A later table with its columns in the order of `y`'s, if both name them."""
+        names = given_names(values) if is_frame(values) else []
+        if not (names and self.output_names):
+            return values
+        return np.asarray(values)[:, match_columns(names, self.output_names, name)]
 
     def with_pos_label(self, pos_label: Any) -> "Dataset":
         """The same data with this positive class. None changes nothing."""

@@ -16,7 +16,7 @@ def index_of(values: Any) -> Any:
     return values.index if is_pandas(values) else None
 
 
-def common_index(inputs: Mapping[str, Any], X: Any = None) -> Any:
+def common_index(inputs: Mapping[str, Any], X: Any = None, X_name: str = "X") -> Any:
     """The index that all the pandas objects among the inputs share, or None.
 
     Transformers often drop the index of `X`. So `X` is paired by position if one side
@@ -32,7 +32,7 @@ def common_index(inputs: Mapping[str, Any], X: Any = None) -> Any:
     if features is not None:
         has_default = is_numbered(features) or is_numbered(expected)
         if not has_default or _same_labels(features, expected):
-            _require_equal(first, expected, "X", features)
+            _require_equal(first, expected, X_name, features)
     return expected
 
 
@@ -71,7 +71,8 @@ def _require_equal(name: str, index: Any, other: str, expected: Any) -> None:
         return
     if expected.is_unique and _same_labels(index, expected):
         how = "in another order"
-        fix = f"Align it with .loc[{'X' if other == 'X' else 'y'}.index]"
+        owner = other if other in ("X", "X_test", "y_test") else "y"
+        fix = f"Align it with .loc[{owner}.index]"
     else:
         how, fix = "with other labels", "Join them on a key"
     raise ValueError(

@@ -60,13 +60,13 @@ def time_ranks(data: Dataset) -> np.ndarray | None:
 def groups_are_times(data: Dataset) -> bool:
     """Whether the groups' order binds a splitter that claims to go forward.
 
-    It does for dates, also written as text, and for ordered categories. Numbers may be
-    mere labels.
+    It does for dates, also written as text, for durations and for ordered categories.
+    Numbers may be mere labels.
     """
     if data.groups_are_ordered or data.groups_are_dates:
         return True
     if data.groups is None or data.groups.dtype.kind not in "OSUT":
-        return False
+        return data.groups is not None and data.groups.dtype.kind == "m"
     try:
         return holds_dates(encode_times(data.groups, "groups")[0])
     except ValueError:

@@ -10,6 +10,7 @@ from sklearn import model_selection
 from sklearn.model_selection import GroupShuffleSplit, LeaveOneOut, TimeSeriesSplit
 
 from .._data._dataset import Dataset
+from .._data._index import require_index
 from .._splitters import Bootstrap, Bootstrap632, ForwardCV, Jackknife
 from .._utils._memory import check_memory
 from .._utils._validation import draw_seed
@@ -141,6 +142,7 @@ def _seeded_copy(splitter: Any, seed: Seed, data: Dataset) -> Any:
     if unseeded and getattr(splitter, "shuffle", True):
         splitter.random_state = draw_seed(seed)
     stratify = getattr(splitter, "stratify", None)
+    require_index("stratify", stratify, data.index)
     if isinstance(stratify, str) and stratify == "auto":
         # As objects, the codes of many rare classes are never cut into bins.
         splitter.stratify = data.codes is not None and data.codes.astype(object)

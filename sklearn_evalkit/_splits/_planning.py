@@ -97,6 +97,8 @@ def _default_plan(
 
 def _plan_from_number(n_folds: int, data: Dataset, seed: int) -> Plan:
     if data.groups_are_dates:
+        purpose = f"Splitting dates forward in time with cv={n_folds}"
+        data.units.require(n_folds + 1, purpose, "Lower cv, or pass finer times.")
         return plan_from_splitter(ForwardCV(n_folds), data, seed)
     data.units.require(n_folds, f"cv={n_folds}", "Pass a cv with fewer folds.")
     if data.groups is not None:
@@ -128,13 +130,16 @@ def _unknown_cv(cv: Any) -> ValueError:
 
 
 def _without_group_leak(plan: Plan, cv: Any, data: Dataset, seed: int) -> Plan:
-    """The plan if it respects the groups; else `cv` applied to whole groups."""
+    """The plan if it respects the groups; else `cv` applied to whole groups.
+
+    `cv` is None for splits that were fitted elsewhere, which cannot be mended.
+    """
     if data.groups is None:
         return plan
     leaked = _share_with_group_in_training(plan, data)
     if data.groups_are_duplicates:
         if leaked > _HARMLESS_DUPLICATES:
-            raise _separated_duplicates(leaked)
+            raise _separated_duplicates(plan, leaked, is_fitted=cv is None)
         return plan
     are_dates = data.groups_are_dates
     trains_on_future = (
@@ -146,7 +151,7 @@ def _without_group_leak(plan: Plan, cv: Any, data: Dataset, seed: int) -> Plan:
     if leaked or trains_on_future:
         mended = plan_of_whole_groups(cv, data, seed) if ignores_groups else None
         if mended is None:
-            raise _separated_groups(plan, trains_on_future, are_dates)
+            raise _separated_groups(plan, trains_on_future, are_dates, cv is None)
         plan = replace(mended, adjustment="applied to whole groups")
     if are_dates and ignores_groups and named_times(plan, data) is None:
         return replace(plan, notes=(*plan.notes, notes.random_splits_of_dates()))
@@ -169,22 +174,28 @@ def _share_with_group_in_training(plan: Plan, data: Dataset) -> float:
     return n_leaked / len(plan.test_rows)
 
 
-def _separated_duplicates(share: float) -> ValueError:
+def _separated_duplicates(plan: Plan, share: float, is_fitted: bool) -> ValueError:
+    fix = "Use cv=None or a number of folds, which keep duplicates together,"
+    if plan.design.ordered:  # random folds would train on the future instead
+        fix = "Drop the duplicates,"
+    elif is_fitted:
+        fix = "Fit again on splits that keep duplicates together, as evaluate's do,"
     return ValueError(
         f"X has duplicated rows, and cv tests {share:.0%} of its rows on a model that "
-        "was trained on a duplicate. Use cv=None or a number of folds, which keep "
-        "duplicates together, and do any oversampling inside the pipeline. If the rows "
-        "are distinct cases that only look alike, pass groups=np.arange(len(y))."
+        f"was trained on a duplicate. {fix} and do any oversampling inside the "
+        "pipeline. If the rows are distinct cases that only look alike, pass "
+        "groups=np.arange(len(y))."
     )
 
 
 def _separated_groups(
-    plan: Plan, trains_on_future: bool, are_dates: bool
+    plan: Plan, trains_on_future: bool, are_dates: bool, is_fitted: bool
 ) -> ValueError:
     fault = "cv puts rows of one group in both the training and the test set"
     if trains_on_future:
         fault = "groups holds times, but cv trains on later ones than it tests"
-    fix = "Use cv=None, or a splitter that takes groups, such as GroupKFold."
+    fix = "Fit again with" if is_fitted else "Use cv=None, or"
+    fix += " a splitter that takes groups, such as GroupKFold."
     if are_dates:
         fix = "Use cv=ForwardCV(), which follows the dates and keeps each one whole."
     elif plan.design.ordered:

@@ -225,3 +225,15 @@ def test_a_time_series_split_follows_dates_that_are_written_as_text(days):
         (last, last + 1) for last in (4, 9, 14, 19)
     ]
     assert not plan_of(None, text).design.ordered
+    durations = plan_of(ms.TimeSeriesSplit(4), days * np.timedelta64(1, "D"))
+    assert_array_equal(durations.test_rows, plan.test_rows)
+
+
+def test_a_refusal_gives_advice_that_suits_the_call():
+    with pytest.raises(ValueError, match=r"cv=30 needs at least 31 .* Lower cv"):
+        plan_of(30, DATES)
+    data = group_duplicates(make_data(X[TWICE], y[TWICE], task="classifier"))
+    with pytest.raises(ValueError, match="Drop the duplicates"):
+        make_plan(data, ms.TimeSeriesSplit(), 0)
+    with pytest.raises(ValueError, match="Fit again on splits"):
+        make_plan(data, ms.KFold(), 0, as_given=True)
