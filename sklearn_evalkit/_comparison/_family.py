@@ -124,7 +124,7 @@ def compare_family(
         unadjusted_pvalues=table.raw,
         beats=beats,
         rank_intervals=ranks,
-        variance_shares=_mean_shares(table.shares),
+        variance_shares=_shares_at_the_top(table, names, best),
         differences=table.differences,
         confidence_intervals=intervals,
         posteriors=table.posteriors,
@@ -150,10 +150,16 @@ def _rank_intervals(beats: np.ndarray, scored: np.ndarray) -> np.ndarray:
     return ranks
 
 
-def _mean_shares(shares: list[dict[str, float]]) -> dict[str, float] | None:
-    if not shares:
-        return None
-    return {key: float(np.mean([own[key] for own in shares])) for key in shares[0]}
+def _shares_at_the_top(
+    table: PairTable, names: tuple[str, ...], best: int
+) -> dict[str, float] | None:
+    """The variance shares of the best model's closest contest, the one to settle."""
+
+    def closeness(pair: tuple[str, str]) -> tuple[bool, float]:
+        a, b = map(names.index, pair)
+        return best in (a, b), float(table.raw[a, b])
+
+    return table.shares[max(table.shares, key=closeness)] if table.shares else None
 
 
 def _adjust(

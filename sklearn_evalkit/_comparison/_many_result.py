@@ -94,8 +94,8 @@ class ModelComparisonResult(MetricResult):
     rope : float or None
         Half the width of the region of practical equivalence.
     variance_shares : dict or None
-        With several runs, the mean over the pairs of
-        :attr:`PairedTestResult.variance_shares`.
+        With several runs, :attr:`PairedTestResult.variance_shares` for the best model
+        and its closest rival.
     notes : tuple of str
         What to keep in mind when reading the numbers.
 
@@ -213,7 +213,8 @@ class ModelComparisonResult(MetricResult):
     def _facts(self) -> list[tuple[str, str]]:
         facts = [("verdict", self._verdict())]
         if self.variance_shares:
-            facts.append(("variance", format_shares(self.variance_shares)))
+            shares = format_shares(self.variance_shares)
+            facts.append(("variance", f"of the gap at the top: {shares}"))
         return [*facts, ("method", self._procedure)]
 
     def _verdict(self) -> str:

@@ -49,7 +49,7 @@ class PairTable:
         self._store(scored, scored, 1, 0, (0, 0), 0)
         self.notes: dict[str, None] = {}
         self.constant: list[str] = []
-        self.shares: list[dict[str, float]] = []
+        self.shares: dict[tuple[str, str], dict[str, float]] = {}
 
     def fill(self, first: np.ndarray, second: np.ndarray) -> tuple[Pair, Outcome]:
         """Test these pairs, and return one of them as an example."""
@@ -79,7 +79,7 @@ class PairTable:
         if outcome.has_no_variance:
             self.constant.append(f"{pair.a.name} vs {pair.b.name}")
         if shares := outcome.inference.shares:
-            self.shares.append(shares)
+            self.shares[pair.a.name, pair.b.name] = shares
         self.notes |= dict.fromkeys(outcome.inference.notes)
         return pair, outcome
 

@@ -143,7 +143,7 @@ def describe(outcome: Outcome, pair: Pair, n_used: int) -> str:
     if len(plan) == 1:
         text += f" of {format_count(len(plan.test_rows), 'test row')}"
     if n_used < len(plan):
-        text += f", less {len(plan) - n_used} dropped for both models"
+        text += f", with {len(plan) - n_used} dropped for both models"
     return ", ".join(filter(None, [text, pair.a.describe() if is_averaged else ""]))
 
 

@@ -148,6 +148,7 @@ class CalibrationResult(Result):
             counts=self._histogram[1],
             labels=labels,
             risks=bool(self.classes),
+            distances=self.ici if len(self.classes) > 1 else None,
         ).plot(ax)
 
     def _title(self) -> str:

@@ -844,7 +844,7 @@ class Evaluation:
         model : str, default=None
             The model's name; None is the only one, besides any named in `against`.
         against : str, default=None
-            Another model. The estimates are then those of `model` less this one's.
+            Another model. The estimates are then those of `model` minus this one's.
         reference : object, default=None
             The subgroup from which gaps are measured; by default all the other rows.
             For a frame, a ``(column, value)`` pair or a dict of them.

@@ -37,7 +37,7 @@ class SubgroupResult(MetricResult):
     model : str
         The model's name.
     against : str or None
-        If set, every score here is that of `model` less that of this model.
+        If set, every score here is that of `model` minus that of this model.
     metric : str
         The metric's name; `greater_is_better`, `target` and `pos_label` describe it.
     overall : float
@@ -52,7 +52,7 @@ class SubgroupResult(MetricResult):
     confidence_intervals : ndarray of shape (n_levels, 2)
         Their intervals; NaN where there is none.
     gaps : ndarray of shape (n_levels,)
-        Each estimate less that of all the other rows, or of the `reference`.
+        Each estimate minus that of all the other rows, or of the `reference`.
     gap_intervals : ndarray of shape (n_levels, 2)
         Their intervals, each at `confidence_level` on its own. NaN for a reference.
     gap_pvalues : ndarray of shape (n_levels,)
@@ -168,7 +168,7 @@ class SubgroupResult(MetricResult):
 
     @property
     def _subject(self) -> str:
-        return self.model + f" less {self.against}" * (self.against is not None)
+        return self.model + f" minus {self.against}" * (self.against is not None)
 
     @property
     def _shows_pool(self) -> bool:
@@ -217,9 +217,9 @@ class SubgroupResult(MetricResult):
         if self._references:
             other = ", ".join(map(self._name, self._references))
             if self._is_scan and len(dict(self.levels)) > len(self._references):
-                other += " (in other columns, less all other rows)"
-        order = ", worst first" * self._is_scan
-        return f"each subgroup less {other}{order}; p is adjusted for all of them"
+                other += " (in other columns, minus all other rows)"
+        order = ", worst gap first" * self._is_scan
+        return f"each subgroup minus {other}{order}; p is adjusted for all of them"
 
     def _describe_parity(self, equivalent: np.ndarray) -> str:
         margin = f"±{self.margin:g}"

@@ -38,7 +38,9 @@ def with_quantiles(
             if levels not in (None, data.quantiles):
                 raise ValueError(
                     f"The quantiles are {data.quantiles}, but {name} is set to predict "
-                    f"{levels}. Give both the same levels."
+                    f"{levels}. Give both the same levels. If one model predicts each "
+                    "end of a band, wrap them in an estimator whose predict stacks "
+                    "their columns."
                 )
         return data
     distinct = {levels or _MEDIAN for levels in own.values()}

@@ -34,6 +34,9 @@ class CalibrationCurveDisplay:
         Each curve's text in the legend.
     risks : bool, default=True
         Whether the predictions are risks, and not the values of a regression.
+    distances : array-like of shape (n_curves,), default=None
+        How far each curve is from the diagonal, such as its ICI. By default, the mean
+        distance over the curve's points.
 
     Attributes
     ----------
@@ -62,10 +65,11 @@ class CalibrationCurveDisplay:
         counts: ArrayLike | None = None,
         labels: list[str] | None = None,
         risks: bool = True,
+        distances: ArrayLike | None = None,
     ) -> None:
         self.predicted = np.atleast_2d(np.asarray(predicted, dtype=float))
         self.observed = np.atleast_2d(np.asarray(observed, dtype=float))
-        shape = self.predicted.shape
+        self.distances, shape = distances, self.predicted.shape
         if self.observed.shape != shape:
             raise ValueError(
                 "predicted and observed must have one shape, got "
@@ -133,6 +137,8 @@ class CalibrationCurveDisplay:
         if len(self.labels) <= _MOST_CURVES:
             return list(range(len(self.labels)))
         distances = np.abs(self.observed - self.predicted).mean(axis=1)
+        if self.distances is not None:
+            distances = np.asarray(self.distances, dtype=float)
         named, rest = np.split(np.argsort(-distances, kind="stable"), [_N_NAMED])
         style = {"color": series_color(6), "lw": 0.6, "alpha": 0.5}
         lines = ax.plot(self.predicted[rest].T, self.observed[rest].T, **style)

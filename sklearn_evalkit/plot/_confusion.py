@@ -92,7 +92,7 @@ class ConfusionMatricesDisplay:
         axes = get_panels(ax, len(self.models), panel_size(self.classes))
         for panel, name, counts in zip(axes, self.models, self.counts, strict=True):
             draw_confusion(panel, counts, self.classes, self.normalize, colorbar=False)
-            panel.set_title(wrapped(name, 24), size="medium")
+            panel.set_title(wrapped(name, 30), size="medium")
             if ax is None:  # the layout cannot make room around a fixed shape
                 panel.set_aspect("auto")
         self.ax_, self.figure_ = axes, axes[0].figure

@@ -358,3 +358,14 @@ def test_runs_widen_the_intervals_of_forecasts_and_of_folds(design):
     assert found.difference == pytest.approx(means["a"].mean() - means["b"].mean())
     assert standard_error(found) > 0.9 * np.hypot(means["a"].sem(), means["b"].sem())
     assert found.variance_shares["runs"] > 0
+
+
+def test_the_shares_of_many_models_are_those_of_the_contest_at_the_top():
+    rng = np.random.default_rng(0)
+    close = rng.normal(size=(2, 1, 200)) + rng.normal(0, 0.05, (2, 4, 200))
+    hopeless = rng.normal(size=200) + np.array([[-9], [-5], [-7], [-3]])
+    scores = {"a": close[0], "b": close[1], "hopeless": hopeless}
+    runs = ek.Evaluation.from_scores(scores, greater_is_better=True)
+    shares = runs.compare_all().variance_shares
+    assert shares == runs.compare("a", "b").variance_shares
+    assert shares["items"] > 0.9

@@ -348,7 +348,7 @@ def test_the_result_prints_exports_and_draws():
     assert repr(two).splitlines()[1].startswith("  overall")
     assert "random effects" not in repr(two)
     assert "random effects" in repr(RUNS.by(np.arange(N) % 5))
-    assert repr(scan).startswith("new less old by subgroup")
+    assert repr(scan).startswith("new minus old by subgroup")
     assert scan.to_frame().loc[0, ["column", "gap"]].tolist() == ["age", scan.gaps[0]]
     assert json.loads(json.dumps(scan.to_dict()))["levels"][0] == ["age", "67 to 79"]
     ax = two.plot().ax_
