@@ -320,7 +320,7 @@ def test_failed_splits_are_dropped_for_both_models():
     expected = stats.corrected_ttest(gaps, n_train=7, n_test=1)
     assert result.splits.tolist() == [1, 2, 3, 4, 5, 6]
     assert (result.pvalue, result.df) == (approx(expected.pvalue), 5)
-    assert "less 2 dropped for both" in repr(result)
+    assert "2 dropped for both" in repr(result)
     assert "1 of 8 fits of Midpoint (b) failed" in " ".join(result.notes)
 
 

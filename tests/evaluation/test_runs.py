@@ -365,7 +365,7 @@ def test_the_shares_of_many_models_are_those_of_the_contest_at_the_top():
     close = rng.normal(size=(2, 1, 200)) + rng.normal(0, 0.05, (2, 4, 200))
     hopeless = rng.normal(size=200) + np.array([[-9], [-5], [-7], [-3]])
     scores = {"a": close[0], "b": close[1], "hopeless": hopeless}
-    runs = ek.Evaluation.from_scores(scores, greater_is_better=True)
+    runs = Evaluation.from_scores(scores, greater_is_better=True)
     shares = runs.compare_all().variance_shares
     assert shares == runs.compare("a", "b").variance_shares
     assert shares["items"] > 0.9
