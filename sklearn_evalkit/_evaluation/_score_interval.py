@@ -60,7 +60,7 @@ def score_interval(
         What the metric reads: labels, values, scores of the positive class, or one
         column of probabilities for each class. A frame's columns are matched to the
         classes by their names; an array's are in the classes' sorted order. pandas
-        objects must share one index. See :ref:`inputs`.
+        objects must share one index. See :ref:`names`.
     metric : str or callable
         A name from :func:`~sklearn_evalkit.metrics.get_scorer_names`, a `make_scorer`
         object, or a function ``metric(y_true, y_pred)``. ``"error"`` is the mean

@@ -12,7 +12,7 @@ def too_few_groups(n_groups: int, effective: float, needed: int) -> str:
     if n_groups >= needed:
         number = math.floor(10 * effective) / 10
         cause += f" so unequal in size that their effective number is {number}"
-        fix += ", or give them equal weight"
+        fix += ', or give them equal weight, by sample_weight or estimand="groups"'
     return (
         f"No interval and no test: the score rests on {cause}, and {needed} are needed "
         f"to tell how groups vary. {fix}."
