@@ -94,8 +94,12 @@ class _Division:
                 runs.plan.design.ordered or self.n_shared
             )
         self.scores = [self._score(codes == code) for code in range(n_levels)]
+        self.gaps = self._find_gaps()
+        if column.name is not None:  # a scan pools nothing, so the predictions can go
+            self.scores = [Scored(one.found) for one in self.scores]
+            vars(self).pop("_whole", None)
 
-    def gaps(self) -> list[tuple[Estimate, float]]:
+    def _find_gaps(self) -> list[tuple[Estimate, float]]:
         """Each subgroup's gap, with its p-value before any adjustment."""
         found = []
         for code, own in enumerate(self.scores):
@@ -277,7 +281,7 @@ def _adjusted_gaps(divisions: list[_Division]) -> tuple[list[Estimate], np.ndarr
     raw: list[float] = []
     same_as: list[int] = []
     for division in divisions:
-        for code, (gap, pvalue) in enumerate(division.gaps()):
+        for code, (gap, pvalue) in enumerate(division.gaps):
             first = division.pair[0] if code in division.pair else code
             same_as.append(len(gaps) - code + first)
             gaps.append(gap)
