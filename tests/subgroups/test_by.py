@@ -127,6 +127,38 @@ def test_shared_patients_make_a_gap_a_paired_difference():
     assert [note.code for note in result.notes] == ["subgroups_share_units"]
 
 
+def test_a_gap_of_differences_is_paired_over_models_and_patients():
+    rng, patient, visit = np.random.default_rng(4), np.arange(N) // 2, np.arange(N) % 2
+    old = 10 + rng.normal(size=N)
+    change = 0.5 * rng.normal(size=300)[patient] + 0.1 * rng.normal(size=N)
+    predictions = {"new": X[:, 0] + old + change, "old": X[:, 0] + old}
+    runs = ek.Evaluation.from_predictions(X[:, 0], predictions, groups=patient)
+    result = runs.by(visit, "mae", against="old")
+    differences = change[1::2] - change[::2]
+    assert result.gaps[1] == approx(differences.mean())
+    paired = 2 * 1.968 * differences.std(ddof=1) / 300**0.5
+    assert np.ptp(result.gap_intervals[1]) == approx(paired, rel=0.25)
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", "oe_ratio"])
+def test_many_subgroups_have_exact_gaps_of_differences(scoring):
+    subgroups = np.arange(N) % 12
+    own, rest = (
+        BOTH.subset(rows).compare("new", "old", scoring).difference
+        for rows in (subgroups == 3, subgroups != 3)
+    )
+    assert BOTH.by(subgroups, scoring, against="old").gaps[3] == approx(own - rest)
+
+
+def test_a_subgroup_without_weight_or_variation_has_no_score():
+    subgroups = np.minimum(np.arange(N) // 10, 2)
+    y, weights = np.where(subgroups == 1, 3, X[:, 0]), 1.0 * (subgroups > 0)
+    runs = ek.Evaluation.from_predictions(y, {"m": y + X[:, 1]}, sample_weight=weights)
+    result = runs.by(subgroups, "r2")
+    assert np.isnan(result.estimates).tolist() == [True, True, False]
+    assert "For 0: r2 is undefined, as every weight is 0." in result.notes
+
+
 def test_shops_that_share_their_days_are_paired_too():
     rng, day, shop = np.random.default_rng(2), np.arange(N) // 2, np.arange(N) % 2
     errors = 10 + rng.normal(size=300)[day] + 0.1 * rng.normal(size=N) + 0.1 * shop
