@@ -162,7 +162,7 @@ def curve(*, model, n_datasets, seed):
 
 CELLS = [
     *(
-        Cell(f"learning/chance-{number}", chance, 800, {"null": null}, label=null)
+        Cell(f"learning/chance-{number}", chance, 400, {"null": null}, label=null)
         for number, null in enumerate(NULLS)
     ),
     *(

@@ -16,7 +16,7 @@ from ..learners import OnHalf
 from ..populations import Subgroups
 from ..tables import distinct, span, table, where
 
-N_DATASETS, N_FITS, N_FRESH = 400, 300, 3000
+N_DATASETS, N_FITS, N_FRESH = 300, 300, 3000
 OF_LABELS = {
     "error": reference.zero_one_loss,
     "sensitivity": reference.recall_score,

@@ -19,7 +19,7 @@ from ..tables import distinct, span, table, where
 
 NOISES = {"a": 0.7, "b": 0.7, "worse": 1.1}
 N_SHOPS = 10
-N_DATASETS = 500
+N_DATASETS = 300
 
 
 def _ar(rng, correlation, shape):
