@@ -117,7 +117,11 @@ def warn(message: str, category: type[Warning] = ReliabilityWarning) -> None:
 def check_named(argument: str, items: Any, example: str) -> None:
     """Require a dict with text keys and at least one item."""
     if not isinstance(items, Mapping) or not all(isinstance(k, str) for k in items):
-        given = type(items).__name__ if hasattr(items, "shape") else f"{items!r:.60}"
+        given = repr(items)
+        if hasattr(items, "shape") or len(given) > 60:
+            given = type(items).__name__
+            if isinstance(items, Mapping):
+                given = f"the key {next(k for k in items if not isinstance(k, str))!r}"
         raise TypeError(
             f"{argument} must be a dict with text names, such as {example}, got "
             f"{given}."

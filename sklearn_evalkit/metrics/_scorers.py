@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from sklearn import metrics
 from sklearn.base import is_regressor
 
 from .._utils._compat import ScorerParts, scorer_parts
-from .._utils._validation import check_option
 from ._catalogue import NAMED
 from ._declaration import Declaration
 
@@ -19,6 +19,10 @@ LOSS_NAMES = frozenset(
     for name, declared in NAMED.items()
     if declared.best == "lower" and name in declared.names
 )
+
+
+# Names that people try, and the metric here that answers the same question.
+_NEAREST = {"auc": "roc_auc", "ece": "ici", "lift": "precision_at_top"}
 
 
 class Distance:
@@ -155,7 +159,7 @@ def get_scorer(name: str, **options: Any) -> Any:
     -0.5
     """
     if not isinstance(name, str) or name not in NAMED:
-        check_option("scoring", name, get_scorer_names())
+        _check_name(name)
         if not options:
             return metrics.get_scorer(name)
     if name == "error" and not options:
@@ -163,6 +167,20 @@ def get_scorer(name: str, **options: Any) -> Any:
     if not options and (twin := NAMED[name].twin):
         return TwinScorer(name, twin)
     return _make(name, options)
+
+
+def _check_name(name: Any) -> None:
+    names = get_scorer_names()
+    if isinstance(name, str) and name in names:
+        return
+    typed = str(name).lower()
+    close = _NEAREST.get(typed) or next(iter(get_close_matches(typed, names, 1)), None)
+    hint = f" Did you mean {close!r}?" if close else ""
+    raise ValueError(
+        f"Unknown scoring={name!r}.{hint} Choose from "
+        f"{', '.join(map(repr, sorted(NAMED)))}, or any of scikit-learn's names; "
+        "metrics.get_scorer_names() lists them all."
+    )
 
 
 def scorer_of(parts: ScorerParts) -> Any:

@@ -163,3 +163,9 @@ def test_the_error_scorer_takes_routed_weights():
         scores = cross_validate(model, X, y, scoring=scoring, params=params)
     assert scores["test_error"] == pytest.approx(scores["test_accuracy"] - 1)
     assert repr(scoring["error"]) == "get_scorer('error')"
+
+
+def test_an_unknown_name_points_to_the_nearest_metric():
+    with pytest.raises(ValueError, match=r"mean 'ici'.*get_scorer_names") as error:
+        metrics.get_scorer("ECE")
+    assert "neg_mean_gamma_deviance" not in str(error.value)
