@@ -43,24 +43,24 @@ def run_test(method: Method, pair: Pair, alternative: str, level: float) -> Outc
     if method.name == "auto" and not pair.has_runs and needs_bootstrap(pair):
         method = METHODS["bootstrap"]
     if method.is_default:
-        found = pair.inference
-        test = _default_test(found, pair, alternative, level)
+        inferred = pair.inference
+        test = _default_test(inferred, pair, alternative, level)
     else:
         test = _named_test(method, pair, alternative, level)
-        found = _as_inference(test, method, pair)
+        inferred = _as_inference(test, method, pair)
         if method.is_in_time and test.details["standard_error"]:
-            found = found.noting(*map(diebold_mariano_caution, test.notes))
+            inferred = inferred.noting(*map(diebold_mariano_caution, test.notes))
             test = replace(test, notes=())
         elif method.on_one_holdout and pair.looks_like_a_series:
-            found = found.noting(rows_are_a_series(method.name))
+            inferred = inferred.noting(rows_are_a_series(method.name))
     interval = test.confidence_interval
     if interval is not None:
-        low, high = np.clip(interval, *found.bounds).tolist()
+        low, high = np.clip(interval, *inferred.bounds).tolist()
         interval = ConfidenceInterval(low, high)
-    sign = int(np.sign(found.estimate))
+    sign = int(np.sign(inferred.estimate))
     if np.sign(method.leaning(test) or 0) != sign:
         sign = 0
-    return Outcome(method, test, found, interval, sign * direction(pair))
+    return Outcome(method, test, inferred, interval, sign * direction(pair))
 
 
 def direction(pair: Pair) -> int:
@@ -104,16 +104,18 @@ def posterior(
     method: Method, pair: Pair, outcome: Outcome, rope: float
 ) -> CorrelatedTResult | None:
     """The interval of the difference, unless no variance could be estimated."""
-    found, higher = outcome.inference, direction(pair) > 0
+    inferred, higher = outcome.inference, direction(pair) > 0
     if outcome.method.on_one_holdout:
         resamples = pair.resamples
-        found = replace(found, standard_error=resamples.standard_error, df=resamples.df)
+        inferred = replace(
+            inferred, standard_error=resamples.standard_error, df=resamples.df
+        )
     if method.is_default or method.is_in_time:
-        error = found.standard_error
-        if math.isnan(error) or (error == 0 and found.estimate != 0):
+        error = inferred.standard_error
+        if math.isnan(error) or (error == 0 and inferred.estimate != 0):
             return None
         return student_posterior(
-            found.estimate, error, found.df or math.inf, rope, higher
+            inferred.estimate, error, inferred.df or math.inf, rope, higher
         )
     if np.ptp(pair.differences) == 0 and pair.differences[0] != 0:
         return None
@@ -130,34 +132,34 @@ def margin_pvalues(pair: Pair, outcome: Outcome, margin: float) -> tuple[float, 
 
 
 def _default_test(
-    found: Estimate, pair: Pair, alternative: str, level: float
+    inferred: Estimate, pair: Pair, alternative: str, level: float
 ) -> HypothesisTestResult:
     size = None
     if len(pair.differences) > 1:
         size = standardize(mean_difference(pair.differences), spread(pair.differences))
     test = HypothesisTestResult(
-        method=found.method or "no test",
+        method=inferred.method or "no test",
         statistic=math.nan,
         pvalue=math.nan,
-        difference=found.estimate,
+        difference=inferred.estimate,
     )
-    if found.method is not None:
+    if inferred.method is not None:
         with capture_warnings():  # the result's notes hold them
             test = location_test(
-                found.method,
-                found.estimate,
-                found.standard_error,
-                df=found.df,
+                inferred.method,
+                inferred.estimate,
+                inferred.standard_error,
+                df=inferred.df,
                 alternative=alternative,
                 confidence_level=level,
             )
-    if found.standard_error > 0 or found.floors:
+    if inferred.standard_error > 0 or inferred.floors:
         # The interval need not be the t's, and the p-value is read from it.
         test = replace(
             test,
             statistic=test.statistic if math.isfinite(test.statistic) else math.nan,
-            pvalue=found.pvalue(0, alternative),
-            confidence_interval=found.interval(level, alternative),
+            pvalue=inferred.pvalue(0, alternative),
+            confidence_interval=inferred.interval(level, alternative),
             notes=(),
         )
     return replace(

@@ -74,8 +74,8 @@ class PairTable:
                 self.by_default[both] = default.pvalue()
         if self.rope is not None and self.posteriors is not None:
             bayes = posterior(method, pair, outcome, self.rope)
-            found = bayes._posterior if bayes else (np.nan,) * 3
-            self.posteriors[both] = found, found[::-1]
+            chances = bayes._posterior if bayes else (np.nan,) * 3
+            self.posteriors[both] = chances, chances[::-1]
         if outcome.has_no_variance:
             self.constant.append(f"{pair.a.name} vs {pair.b.name}")
         if shares := outcome.inference.shares:

@@ -35,11 +35,11 @@ class Precision:
 
     @classmethod
     def of(cls, pair: Pair, outcome: Outcome, tail: float) -> "Precision":
-        found, plan, df = outcome.inference, pair.plan, outcome.test.df
-        error, df = found.standard_error, df[-1] if isinstance(df, tuple) else df
+        inferred, plan, df = outcome.inference, pair.plan, outcome.test.df
+        error, df = inferred.standard_error, df[-1] if isinstance(df, tuple) else df
         if math.isnan(error) and outcome.method.on_one_holdout:
             df = None  # McNemar's are those of a chi-squared, and not of a t
-        if math.isnan(error) and (ends := found.interval(0.95)) is not None:
+        if math.isnan(error) and (ends := inferred.interval(0.95)) is not None:
             error = (ends.high - ends.low) / (2 * _quantile(0.975, df or math.inf))
         units, refusal = independent_units(plan, pair.metric.data), ""
         if len(plan) > 1:
@@ -54,7 +54,7 @@ class Precision:
                 "models by a mean."
             )
         return cls(
-            variance=found.runs or RunVariance(error**2, df or math.inf),
+            variance=inferred.runs or RunVariance(error**2, df or math.inf),
             tail=tail,
             n_units=int(np.count_nonzero(np.bincount(units.of_row[plan.test_rows]))),
             noun=units.noun,

@@ -45,12 +45,12 @@ def compare_pair(
     """The full result of one test."""
     pair = Pair(a, b, method.is_default)
     outcome = run_test(method, pair, alternative, 1 - alpha)
-    test, found = outcome.test, outcome.inference
+    test, inferred = outcome.test, outcome.inference
     winner = {1: "a", -1: "b", 0: None}[outcome.favours * (test.pvalue <= alpha)]
     second_opinion = conservative_pvalue(method, pair, alternative)
 
     notes = [*method_notes(method, pair.metric), *_reading_notes(outcome, alpha)]
-    notes += map(as_note, (*found.notes, *test.notes))
+    notes += map(as_note, (*inferred.notes, *test.notes))
     if (default := default_instead(method, pair, outcome)) is not None:
         pvalue = default.pvalue(0, alternative)
         note = say.standard_error_too_small(method.label, pvalue)
@@ -59,7 +59,7 @@ def compare_pair(
     elif winner and not method.is_default and (second_opinion or 0) > alpha:
         notes.append(say.conservative_t_disagrees(method.label, second_opinion or 0))
     bayes = None if rope is None else posterior(method, pair, outcome, rope)
-    if rope is not None and bayes is None and found.method is not None:
+    if rope is not None and bayes is None and inferred.method is not None:
         notes.append(say.no_posterior())
     within: dict[str, Any] = {}
     if margin is not None:
@@ -96,7 +96,7 @@ def compare_pair(
         rope=rope,
         margin=margin,
         **within,
-        variance_shares=found.shares,
+        variance_shares=inferred.shares,
         notes=(*notes, *shared_notes(method, (a, b))),
         _procedure=describe(outcome, pair, int(pair.used.sum())),
         _bayes=bayes,

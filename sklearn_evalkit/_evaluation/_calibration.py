@@ -226,26 +226,28 @@ def calibration(
         codes = range(len(classes))
     elif runs.data.is_classifier:
         codes = [risk_code(runs, name, "Calibration")]
-    found = [_calibrate(runs, name, code, estimand, level) for code in codes]
+    by_class = [_calibrate(runs, name, code, estimand, level) for code in codes]
 
     values: dict[str, Any] = dict.fromkeys(_MEASURES)
     intervals: dict[str, Any] = {}
-    for measure in found[0].estimates:
-        numbers = np.array([_numbers(one.estimates[measure]) for one in found])
+    for measure in by_class[0].estimates:
+        numbers = np.array([_numbers(one.estimates[measure]) for one in by_class])
         values[measure], intervals[measure] = numbers[:, 0], numbers[:, 1:]
-        if len(found) == 1:
+        if len(by_class) == 1:
             values[measure], *ends = numbers[0].tolist()
             intervals[measure] = ConfidenceInterval(*ends)
     curves = (
-        np.array([one.curve for one in found]) if len(found) > 1 else found[0].curve
+        np.array([one.curve for one in by_class])
+        if len(by_class) > 1
+        else by_class[0].curve
     )
 
-    results = [r for one in found for r in one.estimates.values() if r is not None]
+    results = [r for one in by_class for r in one.estimates.values() if r is not None]
     notes: list[str] = [
         *gather_notes(
             {
                 f"class {label_of(runs, code)!r}": one.notes
-                for code, one in zip(codes, found, strict=True)
+                for code, one in zip(codes, by_class, strict=True)
             }
         )
     ]
@@ -263,7 +265,7 @@ def calibration(
         description=results[0].description if results else runs.plan.describe(),
         about=runs.about,
         notes=tuple(notes),
-        _histogram=found[0].histogram if len(found) == 1 else (None, None),
+        _histogram=by_class[0].histogram if len(by_class) == 1 else (None, None),
     )
 
 
@@ -309,7 +311,9 @@ def _calibrate(
             )
         except UndefinedOnTrainingRows:
             notes.append(say.optimism_cannot_be_corrected(name))
-    notes += (note for found in estimates.values() if found for note in found.notes)
+    notes += (
+        note for measured in estimates.values() if measured for note in measured.notes
+    )
 
     span = (given.min(), given.max()) if code is None else (0, given.max() or 1)
     sides = [shares] if code is None else [shares * y, shares * ~y]

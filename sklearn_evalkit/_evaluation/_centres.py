@@ -22,7 +22,7 @@ def pool(scores: list[Scored], metric: Metric, level: float) -> dict[str, Any]:
         return _pool_rates(scores, metric, level)
     if is_difference:
         metric = replace(metric, scale="linear", bounds=(-np.inf, np.inf))
-    estimates = np.array([one.found.estimate for one in scores])
+    estimates = np.array([one.inferred.estimate for one in scores])
     errors = np.array([_standard_error(one) for one in scores])
     centres, spreads, back = _on_pooling_scale(metric, estimates, errors)
     in_pool = np.isfinite(centres) & np.isfinite(spreads) & (spreads > 0)
@@ -54,8 +54,8 @@ def _fields(
 
 def _standard_error(one: Scored) -> float:
     """Also for an interval that was made without one, as Wilson's is."""
-    if one.found.method is None or np.isfinite(one.found.standard_error):
-        return one.found.standard_error
+    if one.inferred.method is None or np.isfinite(one.inferred.standard_error):
+        return one.inferred.standard_error
     parts = one.contributions
     return np.nan if parts is None else infer_contributions(parts).standard_error
 
@@ -65,11 +65,11 @@ def _pool_rates(scores: list[Scored], metric: Metric, level: float) -> dict[str,
     if in_pool.sum() < 2:
         return {"in_pool": in_pool}
     (low, high), scores = metric.bounds, [one for one in scores if one.sides]
-    rates = (np.array([one.found.estimate for one in scores]) - low) / (high - low)
+    rates = (np.array([one.inferred.estimate for one in scores]) - low) / (high - low)
     trials = np.array([one.n_trials for one in scores])
     # Groups and refitting leave fewer independent trials. One subgroup with few events
     # cannot show by how much, so all of them measure it together.
-    errors = np.array([one.found.standard_error for one in scores]) / (high - low)
+    errors = np.array([one.inferred.standard_error for one in scores]) / (high - low)
     known = np.isfinite(errors)
     if binomial := float(np.sum((trials * rates * (1 - rates))[known])):
         trials /= max(float(np.sum((trials * errors)[known] ** 2)) / binomial, 1)
@@ -78,7 +78,7 @@ def _pool_rates(scores: list[Scored], metric: Metric, level: float) -> dict[str,
         ends = low + (high - low) * np.array(
             wilson_bounds(rates[0], trials.sum(), level)
         )
-        pooled = scores[0].found.estimate
+        pooled = scores[0].inferred.estimate
         return fields | {"pooled": pooled, "pooled_interval": ConfidenceInterval(*ends)}
     effects = _risk.pool_rates(rates * trials, trials)
     return fields | _fields(effects, lambda x: low + (high - low) * expit(x), level)

@@ -62,10 +62,10 @@ def from_cross_validate(
 def _common_splits(results: Mapping[str, Any], data: Dataset) -> list[tuple[Any, Any]]:
     splits = {name: _splits_of(result, data) for name, result in results.items()}
     (first, expected), *others = splits.items()
-    for name, found in others:
-        if len(found) != len(expected) or not all(
+    for name, other in others:
+        if len(other) != len(expected) or not all(
             np.array_equal(mine, theirs)
-            for pair in zip(found, expected, strict=True)
+            for pair in zip(other, expected, strict=True)
             for mine, theirs in zip(*pair, strict=True)
         ):
             raise ValueError(
@@ -112,13 +112,13 @@ def _predict(
     for split, (model, (train, test)) in enumerate(zip(fitted, plan, strict=True)):
         X = data.features(test, train if is_pairwise(model) else None)
         try:
-            found = stored_responses(model, methods, X, data)
+            own = stored_responses(model, methods, X, data)
         except Exception:
             if not unscored[split]:
                 raise
             errors[split] = traceback.format_exc()  # the fit failed in cross_validate
             continue
-        for method, values in found.items():
+        for method, values in own.items():
             if method not in responses:
                 shape = len(plan.test_rows), *values.shape[1:]
                 responses[method] = np.zeros(shape, values.dtype)
@@ -159,7 +159,7 @@ def _check_scores(record: PredictionRecord, result: Mapping[str, Any]) -> list[N
     names = get_scorer_names()
     named = {k: _scorer_values(record, k) for k in scores if k in names}
     reported = np.array(list(scores.values()))
-    if any(_agree(found, reported) for found in named.values()):
+    if any(_agree(computed, reported) for computed in named.values()):
         return []
     first = record.select_splits(slice(0, 1))
     for name in dict.fromkeys(["accuracy", "r2", *names]):
@@ -167,11 +167,11 @@ def _check_scores(record: PredictionRecord, result: Mapping[str, Any]) -> list[N
             return []
     if _agree(_own_scores(record, result), reported):
         return []
-    for key, found in named.items():
-        if found is not None:
+    for key, computed in named.items():
+        if computed is not None:
             raise ValueError(
                 f"On this X and y, {record.name!r} has a mean {key} of "
-                f"{found.mean():.4g}, but its test scores have "
+                f"{computed.mean():.4g}, but its test scores have "
                 f"{np.nanmean(scores[key]):.4g}. Pass the X and y that cross_validate "
                 f"was given, in the same order. If test_{key} is from a weighted "
                 "scorer or one of your own, give it a key that is no metric's name."
@@ -205,10 +205,10 @@ def _own_scores(
     return np.array(scores, dtype=float)
 
 
-def _agree(found: np.ndarray | None, reported: np.ndarray) -> bool:
+def _agree(computed: np.ndarray | None, reported: np.ndarray) -> bool:
     """Whether `found` is the start of some line of `reported`."""
-    if found is None:
+    if computed is None:
         return False
-    expected = reported[:, : len(found)]
-    close = np.isclose(found, expected, rtol=1e-5, atol=1e-9)
+    expected = reported[:, : len(computed)]
+    close = np.isclose(computed, expected, rtol=1e-5, atol=1e-9)
     return bool((close | np.isnan(expected)).all(axis=1).any())

@@ -132,14 +132,16 @@ class Sweep:
             asked = places[
                 ((np.arange(n_asked) + 0.5) * len(places) / n_asked).astype(int)
             ]
-            found = self._infer(estimate_at, asked)
-            if np.allclose(found.values[:, 0], values[asked, 0], rtol=1e-9, atol=1e-12):
+            inferred = self._infer(estimate_at, asked)
+            if np.allclose(
+                inferred.values[:, 0], values[asked, 0], rtol=1e-9, atol=1e-12
+            ):
                 if not self.has_plain_rows:
-                    self._widen(values, asked, found.values)
-                return Curve(values, found.notes, found.description)
-        found = self._infer(estimate_at, places)
-        values[places] = found.values
-        return Curve(values, found.notes, found.description)
+                    self._widen(values, asked, inferred.values)
+                return Curve(values, inferred.notes, inferred.description)
+        inferred = self._infer(estimate_at, places)
+        values[places] = inferred.values
+        return Curve(values, inferred.notes, inferred.description)
 
     def _infer(
         self, estimate_at: Callable[[float], ErrorEstimateResult], places: np.ndarray
@@ -181,10 +183,12 @@ class Sweep:
         down, up = np.sqrt(reach)
         return np.column_stack([estimates, estimates - down, estimates + up])
 
-    def _widen(self, values: np.ndarray, asked: np.ndarray, found: np.ndarray) -> None:
-        ratios = np.ptp(found[:, 1:], axis=1) / np.ptp(values[asked, 1:], axis=1)
+    def _widen(
+        self, values: np.ndarray, asked: np.ndarray, inferred: np.ndarray
+    ) -> None:
+        ratios = np.ptp(inferred[:, 1:], axis=1) / np.ptp(values[asked, 1:], axis=1)
         ratios = np.interp(self.thresholds, self.thresholds[asked], ratios)
         values[:, 1:] = values[:, :1] + ratios[:, None] * (
             values[:, 1:] - values[:, :1]
         )
-        values[asked] = found
+        values[asked] = inferred

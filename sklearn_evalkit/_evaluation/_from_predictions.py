@@ -130,10 +130,13 @@ def from_predictions(
         plan = replace(plan, notes=(notes.repeats_are_runs(lead[0]),))
     records, readings = {}, {}
     for model in given:
-        readings[model.name], found = read(model, data, order)
-        runs = [found]
+        readings[model.name], model_responses = read(model, data, order)
+        runs = [model_responses]
         if fold_numbers is not None:
-            runs = [{k: values[own] for k, values in found.items()} for own in by_run]
+            runs = [
+                {k: values[own] for k, values in model_responses.items()}
+                for own in by_run
+            ]
         records[model.name] = PredictionRecord(
             name=model.name,
             data=data,
@@ -192,12 +195,12 @@ def _labels_of_either(y: np.ndarray, predicted: np.ndarray, pos_label: Any) -> A
     """The true and the predicted labels; None where the two are not coded alike."""
     if y.ndim > 1 or predicted.ndim > 1 or has_fractions(predicted):
         return None
-    true, found = (dict.fromkeys(labels.tolist()) for labels in (y, predicted))
-    labels = true | found
+    true, distinct = (dict.fromkeys(labels.tolist()) for labels in (y, predicted))
+    labels = true | distinct
     if len(labels) == 1 and (pos_label is not None or 0 in labels):
         labels[1 if pos_label is None else pos_label] = None
     mixes_types = len({isinstance(label, str) for label in labels}) > 1
-    share_none = len(true) > 1 and true.keys().isdisjoint(found)
+    share_none = len(true) > 1 and true.keys().isdisjoint(distinct)
     return None if mixes_types or share_none else list(labels)
 
 

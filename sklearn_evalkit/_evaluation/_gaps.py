@@ -21,11 +21,11 @@ def gap_between(
     if math.isnan(value):
         return Estimate()
     correlation = 0.0
-    if own.found.method and other.found.method:
+    if own.inferred.method and other.inferred.method:
         correlation = 0.0 if units is None else _correlation(own, other, units)
         correlation = _with_shared_runs(correlation, own, other)
-    gap = subtract(own.found, other.found, correlation)
-    return replace(gap, estimate=own.found.estimate - value, notes=())
+    gap = subtract(own.inferred, other.inferred, correlation)
+    return replace(gap, estimate=own.inferred.estimate - value, notes=())
 
 
 def gap_pvalue(gap: Estimate, own: Scored, other: Scored) -> float:
@@ -37,7 +37,7 @@ def gap_pvalue(gap: Estimate, own: Scored, other: Scored) -> float:
     pvalue, sides = gap.pvalue(), (own, other)
     if math.isnan(pvalue) or np.isfinite(gap.bounds).all():
         return pvalue
-    errors = math.hypot(own.found.standard_error, other.found.standard_error)
+    errors = math.hypot(own.inferred.standard_error, other.inferred.standard_error)
     # Only the units' own variance grows as a subgroup shrinks; that of refits does not.
     parts = [side.contributions for side in sides]
     variances = [np.sum(one.unit_totals**2) for one in parts if one is not None]
@@ -72,7 +72,7 @@ def _correlation(own: Scored, other: Scored, units: np.ndarray) -> float:
 
 def _with_shared_runs(correlation: float, own: Scored, other: Scored) -> float:
     """The correlation, allowing for runs that are good or bad on both sides."""
-    first, second = own.found.runs, other.found.runs
+    first, second = own.inferred.runs, other.inferred.runs
     if first is None or second is None or not first.total * second.total:
         return correlation
     of_runs = sum(

@@ -66,15 +66,17 @@ class LongTable:
     @cached_property
     def runs_of_models(self) -> dict[str, dict[Any, int]]:
         """Each run's block, with the models in the order in which they first appear."""
-        found: dict[str, dict[Any, int]] = {}
+        by_model: dict[str, dict[Any, int]] = {}
         names = [self._model(block) for block in range(len(self.blocks))]
         for block in np.argsort(self.lines.min(axis=(1, 2))):
-            found.setdefault(names[block], {})
-        if len(found) < len(self.models):
+            by_model.setdefault(names[block], {})
+        if len(by_model) < len(self.models):
             raise ValueError("Two models' names read the same as text. Rename one.")
         for block, name in enumerate(names):
-            found[name][_label(self.runs, self.blocks[block] % len(self.runs))] = block
-        return found
+            by_model[name][_label(self.runs, self.blocks[block] % len(self.runs))] = (
+                block
+            )
+        return by_model
 
     @property
     def lists_items_in_order(self) -> bool:
@@ -116,8 +118,8 @@ class LongTable:
     def values(self, names: Sequence[Any], block: int) -> np.ndarray:
         """One run's values of these columns, as repeats x items (x columns)."""
         lines = self.lines[block]
-        found = [self.frame.get_column(n)[lines.ravel()].to_numpy() for n in names]
-        values = found[0] if len(found) == 1 else np.column_stack(found)
+        arrays = [self.frame.get_column(n)[lines.ravel()].to_numpy() for n in names]
+        values = arrays[0] if len(arrays) == 1 else np.column_stack(arrays)
         return values.reshape(*lines.shape, *values.shape[1:])
 
     def missing(self, name: Any, lines: np.ndarray) -> np.ndarray:

@@ -156,19 +156,19 @@ def per_class(
     lines, support, notes = [], [], {}
     for code, label in enumerate(classes):
         own = _against_the_rest(runs, name, code)
-        found = []
+        results = []
         for metric in (replace(metric, data=own.data) for metric in metrics):
             # A fold may hold few rows of a class, so the folds are scored together.
             pooled = (len(plan) > 1 and pools_rows(plan, metric)) or None
-            found.append(
-                score_rows([(own.main, metric)], runs.seed, pooled=pooled).found
+            results.append(
+                score_rows([(own.main, metric)], runs.seed, pooled=pooled).inferred
             )
         lines.append(
-            [(f.estimate, *(f.interval(level) or (np.nan, np.nan))) for f in found]
+            [(f.estimate, *(f.interval(level) or (np.nan, np.nan))) for f in results]
         )
         support.append(np.count_nonzero(own.data.targets * tested))
         notes[f"class {label!r}"] = [
-            as_note(note).changed(severity="info") for f in found for note in f.notes
+            as_note(note).changed(severity="info") for f in results for note in f.notes
         ]
     values = np.array(lines)
     description = "one test set" if runs.on_one_test_set else plan.describe()
@@ -209,17 +209,17 @@ def _against_the_rest(runs: Predictions, model: str, code: int) -> Predictions:
         return (labels[:, code] == 1 if is_multilabel else labels == code) * 1
 
     def change(rows: np.ndarray, responses: dict[str, np.ndarray]) -> Any:
-        found = {}
+        by_name = {}
         if "predict" in responses:
-            found["predict"] = is_own(responses["predict"])
+            by_name["predict"] = is_own(responses["predict"])
         if "predict_proba" in responses:
             risks = responses["predict_proba"][:, code]
-            found["predict_proba"] = np.column_stack([1 - risks, risks])
+            by_name["predict_proba"] = np.column_stack([1 - risks, risks])
         # One class's decision value ignores its rivals', so probabilities rank better.
         scores = responses.get("decision_function")
-        if scores is not None and (scores.ndim == 1 or "predict_proba" not in found):
-            found["decision_function"] = scores_of(scores, code)
-        return found
+        if scores is not None and (scores.ndim == 1 or "predict_proba" not in by_name):
+            by_name["decision_function"] = scores_of(scores, code)
+        return by_name
 
     y = is_own(runs.data.targets)
     data = replace(
@@ -244,8 +244,8 @@ def _confusions(
     counts = plots.confusion_counts(record)
     np.fill_diagonal(counts, 0)
     true, predicted = np.nonzero(counts)
-    found = counts[true, predicted].round(9)
+    confused = counts[true, predicted].round(9)
     return tuple(
-        (classes[true[index]], classes[predicted[index]], float(found[index]))
-        for index in np.argsort(-found, kind="stable")
+        (classes[true[index]], classes[predicted[index]], float(confused[index]))
+        for index in np.argsort(-confused, kind="stable")
     )

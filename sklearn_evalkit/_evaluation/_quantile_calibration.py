@@ -67,7 +67,7 @@ def calibration(
         )
         for level in levels
     }
-    found = list(results.values())
+    by_level = list(results.values())
     return _QuantileCalibration(
         model=name,
         intercept=None,
@@ -76,11 +76,11 @@ def calibration(
         ici=None,
         confidence_intervals={},
         predicted=np.array(levels),
-        observed=np.array([result.estimate for result in found]),
-        band=np.array([r.confidence_interval or (np.nan, np.nan) for r in found]),
+        observed=np.array([result.estimate for result in by_level]),
+        band=np.array([r.confidence_interval or (np.nan, np.nan) for r in by_level]),
         classes=(),
         confidence_level=confidence_level,
-        description=found[0].description,
+        description=by_level[0].description,
         about=runs.about,
         notes=gather_notes({key: result.notes for key, result in results.items()}),
     )

@@ -84,8 +84,8 @@ def responses_by_model(response: Any, models: Sequence[str]) -> dict[str, str]:
     for name, value in chosen.items():
         check_option("model", name, models)
         check_option("response", value, ["auto", *READINGS, "predict", *_METHODS])
-    found = {name: chosen.get(name, "auto") for name in models}
-    return {name: _METHODS.get(value, value) for name, value in found.items()}
+    by_model = {name: chosen.get(name, "auto") for name in models}
+    return {name: _METHODS.get(value, value) for name, value in by_model.items()}
 
 
 def as_array(values: Any, what: str) -> np.ndarray:

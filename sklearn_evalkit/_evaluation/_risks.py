@@ -68,10 +68,10 @@ def pooled_estimate(
     has_folds = design.partitions and not design.one_row_out
     method = CVMethod(pooled=True) if has_folds else "auto"
     with capture_warnings():
-        found = estimate_metric(runs, model, metric, method=method, **options)
+        result = estimate_metric(runs, model, metric, method=method, **options)
     # What the metric said of single splits was not shown, and is left out.
-    kept = (note for note in map(as_note, found.notes) if not note.was_raised)
-    return replace(found, notes=(*runs.only(model).notes, *kept))
+    kept = (note for note in map(as_note, result.notes) if not note.was_raised)
+    return replace(result, notes=(*runs.only(model).notes, *kept))
 
 
 def require_both_classes(event: np.ndarray, label: Any, purpose: str) -> None:

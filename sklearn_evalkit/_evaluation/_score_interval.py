@@ -149,7 +149,7 @@ def score_interval(
             f"{name} is undefined on this test set. Check that y_true varies, and that "
             "y_pred is what the metric reads."
         )
-    found = on_test_set(
+    inferred = on_test_set(
         record,
         bound,
         estimate,
@@ -157,16 +157,16 @@ def score_interval(
         method=method,
         n_resamples=n_resamples,
     )
-    if found.method is None and not warnings_in(found.notes):
-        raise ValueError(found.notes[0])
-    warn_of(found.notes)
-    error = found.standard_error
+    if inferred.method is None and not warnings_in(inferred.notes):
+        raise ValueError(inferred.notes[0])
+    warn_of(inferred.notes)
+    error = inferred.standard_error
     return IntervalResult(
         estimate=estimate,
-        confidence_interval=found.interval(level),
+        confidence_interval=inferred.interval(level),
         confidence_level=level,
         standard_error=None if np.isnan(error) else error,
-        method=found.name(level) or "none",
+        method=inferred.name(level) or "none",
         covers=THIS_MODEL,
         metric=name,
         greater_is_better=declaration_of(metric).greater_is_better
@@ -174,7 +174,7 @@ def score_interval(
         else bound.greater_is_better,
         pos_label=pos_label if bound.pos_label is None else bound.pos_label,
         target=bound.target,
-        notes=(*found.notes, *predictions.data.notes),
+        notes=(*inferred.notes, *predictions.data.notes),
     )
 
 

@@ -20,7 +20,7 @@ class Scored:
     `rows` are their positions in the evaluation.
     """
 
-    found: Estimate
+    inferred: Estimate
     sides: tuple[HeldOutScore, ...] = ()
     rows: np.ndarray | None = None
 
@@ -88,8 +88,8 @@ def score_rows(
                 return undefined(metric, where or "its value is NaN or infinite")
             sides.append(side)
         if len(sides) == 1:
-            found = sides[0].infer(seed) if with_interval else Estimate()
-            return Scored(replace(found, estimate=sides[0].value), (sides[0],))
+            inferred = sides[0].infer(seed) if with_interval else Estimate()
+            return Scored(replace(inferred, estimate=sides[0].value), (sides[0],))
         if (sides[0].failed | sides[1].failed).all():
             return undefined(metric, "no row was tested by both models")
         pair = Pair(sides[0], sides[1], by_default=True)

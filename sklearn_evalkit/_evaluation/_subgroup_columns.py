@@ -74,14 +74,18 @@ def _read_column(runs: Predictions, name: Any, given: Any) -> SubgroupColumn:
             f"{what} must have one label per row, got shape {values.shape}. For "
             "several columns, pass a frame or a dict of them."
         )
-    found, codes = _distinct(values.ravel()[rows], what)
+    distinct_values, codes = _distinct(values.ravel()[rows], what)
     categories = getattr(getattr(given, "dtype", None), "categories", None)
-    if name is not None and categories is None and len(found) > _MOST_WHOLE_NUMBERS:
-        found = _as_datetimes(found)
-    if categories is None and _needs_bins(name, found, codes, what):
-        labels, codes = _quantile_bins(found, codes)
+    if (
+        name is not None
+        and categories is None
+        and len(distinct_values) > _MOST_WHOLE_NUMBERS
+    ):
+        distinct_values = _as_datetimes(distinct_values)
+    if categories is None and _needs_bins(name, distinct_values, codes, what):
+        labels, codes = _quantile_bins(distinct_values, codes)
     else:
-        labels = _as_labels(found)
+        labels = _as_labels(distinct_values)
     if len(labels) > max(len(codes) / 2, _MOST_WHOLE_NUMBERS):
         raise _identifiers(what, len(labels), len(codes))
     if listed := getattr(categories, "to_list", None):
@@ -98,9 +102,11 @@ def _read_column(runs: Predictions, name: Any, given: Any) -> SubgroupColumn:
 def _distinct(values: np.ndarray, what: str) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct values, and each row's position there; -1 if missing."""
     if values.dtype.kind in "biufMm":
-        found, codes = np.unique(values, return_inverse=True)  # NaN comes last
-        n_known = np.count_nonzero(found == found)
-        return found[:n_known], np.where(codes < n_known, codes, -1)
+        distinct_values, codes = np.unique(
+            values, return_inverse=True
+        )  # NaN comes last
+        n_known = np.count_nonzero(distinct_values == distinct_values)
+        return distinct_values[:n_known], np.where(codes < n_known, codes, -1)
     # Hashing takes linear time, and sorting a million strings does not.
     seen: dict[Any, int] = {}
     first = np.array([seen.setdefault(value, len(seen)) for value in values.tolist()])
@@ -114,8 +120,10 @@ def _distinct(values: np.ndarray, what: str) -> tuple[np.ndarray, np.ndarray]:
     positions = np.full(len(seen), -1)
     positions[[seen[value] for value in known]] = np.arange(len(known))
     are_numbers = all(isinstance(value, int | float | np.number) for value in known)
-    found = np.array(known) if are_numbers else np.fromiter(known, dtype=object)
-    return found, positions[first]
+    distinct_values = (
+        np.array(known) if are_numbers else np.fromiter(known, dtype=object)
+    )
+    return distinct_values, positions[first]
 
 
 def _is_missing(value: Any) -> bool:
@@ -127,30 +135,40 @@ def _is_missing(value: Any) -> bool:
         return True
 
 
-def _as_datetimes(found: np.ndarray) -> np.ndarray:
+def _as_datetimes(distinct_values: np.ndarray) -> np.ndarray:
     """Dates that NumPy holds as objects, as with a time zone, in their local time."""
-    if not isinstance(found[0], datetime.date):
-        return found
-    if isinstance(found[0], datetime.datetime):
-        found = np.array([moment.replace(tzinfo=None) for moment in found])
-    return found.astype("M8[us]")
+    if not isinstance(distinct_values[0], datetime.date):
+        return distinct_values
+    if isinstance(distinct_values[0], datetime.datetime):
+        distinct_values = np.array(
+            [moment.replace(tzinfo=None) for moment in distinct_values]
+        )
+    return distinct_values.astype("M8[us]")
 
 
-def _are_whole(found: np.ndarray) -> bool:
-    return found.dtype.kind in "iuf" and bool((found == np.round(found)).all())
+def _are_whole(distinct_values: np.ndarray) -> bool:
+    return distinct_values.dtype.kind in "iuf" and bool(
+        (distinct_values == np.round(distinct_values)).all()
+    )
 
 
-def _needs_bins(name: Any, found: np.ndarray, codes: np.ndarray, what: str) -> bool:
-    if found.dtype.kind == "f" and not _are_whole(found):
-        return len(found) > _N_BINS
-    if name is None or len(found) <= _MOST_WHOLE_NUMBERS:
+def _needs_bins(
+    name: Any, distinct_values: np.ndarray, codes: np.ndarray, what: str
+) -> bool:
+    if distinct_values.dtype.kind == "f" and not _are_whole(distinct_values):
+        return len(distinct_values) > _N_BINS
+    if name is None or len(distinct_values) <= _MOST_WHOLE_NUMBERS:
         return False
-    if _are_whole(found) and len(found) > len(codes) / 2:
+    if _are_whole(distinct_values) and len(distinct_values) > len(codes) / 2:
         # Incomes may all differ too, but they are not consecutive.
-        are_serial = len(found) == len(codes) > (float(found[-1]) - found[0]) / 2
+        are_serial = (
+            len(distinct_values)
+            == len(codes)
+            > (float(distinct_values[-1]) - distinct_values[0]) / 2
+        )
         if are_serial or _NAME_OF_IDENTIFIERS.search(str(name)):
-            raise _identifiers(what, len(found), len(codes))
-    return found.dtype.kind in "iufMm"
+            raise _identifiers(what, len(distinct_values), len(codes))
+    return distinct_values.dtype.kind in "iufMm"
 
 
 def _identifiers(what: str, n_values: int, n_rows: int) -> ValueError:
@@ -161,25 +179,33 @@ def _identifiers(what: str, n_values: int, n_rows: int) -> ValueError:
     )
 
 
-def _as_labels(found: np.ndarray) -> list[Any]:
-    if found.dtype.kind in "Mm":  # nanoseconds would turn into whole numbers
-        return found.astype(f"{found.dtype.kind}8[us]").tolist()
-    if found.dtype.kind == "f" and _are_whole(found) and np.isfinite(found).all():
-        return [int(value) for value in found]  # floats only because some are missing
-    if found.dtype == np.float32:
-        return [float(str(value)) for value in found]
-    return found.tolist()
+def _as_labels(distinct_values: np.ndarray) -> list[Any]:
+    if distinct_values.dtype.kind in "Mm":  # nanoseconds would turn into whole numbers
+        return distinct_values.astype(f"{distinct_values.dtype.kind}8[us]").tolist()
+    if (
+        distinct_values.dtype.kind == "f"
+        and _are_whole(distinct_values)
+        and np.isfinite(distinct_values).all()
+    ):
+        return [
+            int(value) for value in distinct_values
+        ]  # floats only because some are missing
+    if distinct_values.dtype == np.float32:
+        return [float(str(value)) for value in distinct_values]
+    return distinct_values.tolist()
 
 
 def _quantile_bins(
-    found: np.ndarray, codes: np.ndarray
+    distinct_values: np.ndarray, codes: np.ndarray
 ) -> tuple[list[str], np.ndarray]:
     """Bins of about equal size, each named by its least and its greatest value."""
     counts = np.cumsum(np.bincount(codes[codes >= 0]))
     tops = counts.searchsorted(counts[-1] * np.arange(1, _N_BINS) / _N_BINS)
     # If the greatest value is common, it becomes a bin of its own.
-    tops = np.unique(np.append(np.minimum(tops, len(found) - 2), len(found) - 1))
-    ends = found[np.column_stack([np.append(0, tops[:-1] + 1), tops])]
+    tops = np.unique(
+        np.append(np.minimum(tops, len(distinct_values) - 2), len(distinct_values) - 1)
+    )
+    ends = distinct_values[np.column_stack([np.append(0, tops[:-1] + 1), tops])]
     for digits in range(3, 18):
         texts = [[_spell(value, digits) for value in pair] for pair in ends]
         names = [low if low == high else f"{low} to {high}" for low, high in texts]

@@ -96,23 +96,23 @@ class _Division:
         self.scores = [self._score(codes == code) for code in range(n_levels)]
         self.gaps = self._find_gaps()
         if column.name is not None:  # a scan pools nothing, so the predictions can go
-            self.scores = [Scored(one.found) for one in self.scores]
+            self.scores = [Scored(one.inferred) for one in self.scores]
             vars(self).pop("_whole", None)
 
     def _find_gaps(self) -> list[tuple[Estimate, float]]:
         """Each subgroup's gap, with its p-value before any adjustment."""
-        found = []
+        gaps = []
         for code, own in enumerate(self.scores):
             if not own.sides or self.asked.metric.grows_with_rows:
-                found.append((Estimate(), np.nan))
+                gaps.append((Estimate(), np.nan))
             elif code == self.reference:
-                found.append((Estimate(estimate=0.0), np.nan))
+                gaps.append((Estimate(estimate=0.0), np.nan))
             else:
                 other, value = self._other(code)
                 units = self.units.of_row if self.n_shared else None
                 gap = gap_between(own, other, value, units)
-                found.append((gap, gap_pvalue(gap, own, other)))
-        return found
+                gaps.append((gap, gap_pvalue(gap, own, other)))
+        return gaps
 
     @cached_property
     def pair(self) -> list[int]:
@@ -133,11 +133,11 @@ class _Division:
         elif len(self.sizes) <= _MANY or _MANY * self.sizes[code] >= self.sizes.sum():
             other = self._score(self.column.codes != code)
         if other is not None:
-            return other, other.found.estimate
+            return other, other.inferred.estimate
         if self._means_without is not None:
             value = float(self._means_without[code])
         else:
-            value = self._score(self.column.codes != code, False).found.estimate
+            value = self._score(self.column.codes != code, False).inferred.estimate
         return self._whole, value
 
     @cached_property
@@ -187,10 +187,10 @@ def by(
     ]
     scores = [one for division in divisions for one in division.scores]
     gaps, pvalues = _adjusted_gaps(divisions)
-    overall = asked.score(None, keep_groups=True).found
+    overall = asked.score(None, keep_groups=True).inferred
     table: dict[str, Any] = {
-        "estimates": np.array([one.found.estimate for one in scores]),
-        "confidence_intervals": _intervals([one.found for one in scores], level),
+        "estimates": np.array([one.inferred.estimate for one in scores]),
+        "confidence_intervals": _intervals([one.inferred for one in scores], level),
         "gaps": np.array([gap.estimate for gap in gaps]),
         "gap_intervals": _intervals(gaps, level),
         "gap_pvalues": pvalues,
@@ -207,7 +207,7 @@ def by(
                 for own, gap in zip(levels, gaps, strict=True)
             ]
         )
-    own_notes = [[*map(_as_info, one.found.notes)] for one in scores]
+    own_notes = [[*map(_as_info, one.inferred.notes)] for one in scores]
     notes = [*overall.notes, *runs.notes, *_cautions(asked)]
     first, order = divisions[0], np.arange(len(levels))
     if first.are_groups:  # the question is about each centre, however few there are
@@ -292,8 +292,8 @@ def _adjusted_gaps(divisions: list[_Division]) -> tuple[list[Estimate], np.ndarr
     return gaps, pvalues[same_as]
 
 
-def _intervals(found: list[Estimate], level: float) -> np.ndarray:
-    return np.array([one.interval(level) or (np.nan, np.nan) for one in found])
+def _intervals(inferred: list[Estimate], level: float) -> np.ndarray:
+    return np.array([one.interval(level) or (np.nan, np.nan) for one in inferred])
 
 
 def _is_within(gap: Estimate, margin: float, level: float) -> bool:
@@ -308,12 +308,12 @@ def _worst_first(
 ) -> np.ndarray:
     if metric.target is not None:
         estimates = table["estimates"]
-        merit = -estimates if against is not None else metric.signed_score(estimates)
+        signed = -estimates if against is not None else metric.signed_score(estimates)
     else:
         # Gaps from different references cannot be compared.
         has_gaps = reference is None and not metric.grows_with_rows
-        merit = metric.sign * table["gaps" if has_gaps else "estimates"]
-    return np.argsort(merit, kind="stable")  # NaN comes last
+        signed = metric.sign * table["gaps" if has_gaps else "estimates"]
+    return np.argsort(signed, kind="stable")  # NaN comes last
 
 
 def _count_events(asked: _Question, columns: list[SubgroupColumn]) -> np.ndarray | None:

@@ -91,8 +91,8 @@ def on_rows(
         chosen = np.tile(kept, len(plan)).nonzero()[0] if record.all_rows else entries
         sample = record.training_sample
         if sample is not None:
-            found = np.flatnonzero(kept[sample.rows])
-            sample = sample.take(found, found.searchsorted(sample.offsets))
+            positions = np.flatnonzero(kept[sample.rows])
+            sample = sample.take(positions, positions.searchsorted(sample.offsets))
             sample = replace(sample, rows=places[sample.rows])
         return _taking(record, chosen, data=data, plan=plan, training_sample=sample)
 
