@@ -115,9 +115,12 @@ def _overview_table(defaults, resampled):
     def key(row):
         return row["study"], row["cell"], row["question"], row["metric"]
 
+    answered = [row for row in defaults_among(resampled) if row["no_interval"] < 1]
     published = where(resampled, method="corrected_t")
-    shared = set(map(key, published))
-    beside = [row for row in defaults_among(resampled) if key(row) in shared]
+    shared = set(map(key, published)) & set(map(key, answered))
+    beside, published = (
+        [row for row in rows if key(row) in shared] for rows in (answered, published)
+    )
     return table(
         "How many of the measured rates are close to their nominal level",
         [
