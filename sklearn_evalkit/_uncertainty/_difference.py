@@ -92,7 +92,7 @@ def paired_difference(
     plain = replace(found, df=df, bias=a.bias - b.bias, notes=())
     shaped = replace(plain, notes=found.notes)
     if variance:
-        shaped = replace(shaped, transform=Mover(*scores, correlation))
+        shaped = replace(shaped, transform=Mover(scores[0], scores[1], correlation))
     return (
         shaped.widened_to(replace(plain, transform=Counts((step, step))))
         if step

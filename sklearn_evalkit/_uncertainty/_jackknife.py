@@ -110,7 +110,7 @@ def _on_test_set(
         return _by_row(metric, predictions, splits, [slice(0, len(splits))])
     data, rows = metric.data, predictions.rows
     # A group that holds much of a class moves the score by more than its rows do.
-    n_groups = np.count_nonzero(np.bincount(data.units.of_row[rows]))
+    n_groups = int(np.count_nonzero(np.bincount(data.units.of_row[rows])))
     is_quick = metric.counts_events or len(rows) <= _MOST_RESCORED_ROWS
     has_few = min(n_groups, fewest_of_a_class(metric)[1]) <= _MOST_UNITS
     if metric.reads_labels and (metric.is_proportion or metric.pos_label is None):
@@ -196,7 +196,7 @@ def _draw_blocks(
 ) -> tuple[np.ndarray, int]:
     """Each row's block, and the number of repeats in which no block is split."""
     units = metric.data.units
-    n_units = np.count_nonzero(np.bincount(units.of_row[rows]))
+    n_units = int(np.count_nonzero(np.bincount(units.of_row[rows])))
     n_repeats = min(len(samples), _MOST_CALLS // n_units)
     if n_units <= _MOST_UNITS or n_repeats >= 2:
         return units.of_row, max(n_repeats, 1)

@@ -63,7 +63,7 @@ def cv_variance(
     real ones. `n_repeats` is for an estimate that averages more repeats than are given.
     """
     times_tested = np.bincount(units)
-    n_units, repeats = np.count_nonzero(times_tested), times_tested[units]
+    n_units, repeats = int(np.count_nonzero(times_tested)), times_tested[units]
     independent = float(repeats @ deviations**2) * n_units / (n_units - 1)
     if not independent:
         return 0.0, 0.0
