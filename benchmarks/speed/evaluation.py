@@ -122,6 +122,6 @@ def _compare_candidates(n_candidates):
 
 @table()
 def large_search():
-    """compare_search on all pairs of a grid search's candidates"""
+    """compare_search on a grid search of naive Bayes, on breast cancer"""
     for n_candidates in (100, 1000):
         yield f"{n_candidates:,} candidates", partial(_compare_candidates, n_candidates)

@@ -87,7 +87,12 @@ def test_zero_division_gives_the_value_where_nothing_is_flagged():
         ("macro_f", 38 / 39),
         ("f1_macro", 38 / 39),
         ("recall_macro", 19 / 20),
-        (skm.make_scorer(skm.f1_score, average="macro", zero_division=0), 38 / 39),
+        (
+            skm.make_scorer(
+                skm.f1_score, average="macro", pos_label=None, zero_division=0
+            ),
+            38 / 39,
+        ),
     ],
 )
 def test_an_abstention_is_no_class_of_a_macro_average(scoring, expected):
