@@ -55,7 +55,7 @@ def races(*, distance, n_datasets, seed, label):
 
 
 CELLS = [
-    Cell(f"race/{distance}", races, 100, {"distance": distance, "label": label})
+    Cell(f"race/{distance}", races, 60, {"distance": distance, "label": label})
     for label, distance in SETTINGS.items()
 ]
 

@@ -11,7 +11,7 @@ from sklearn_evalkit.stats import _risk
 
 from ..cell import Cell, covers, tally
 from ..learners import Logistic
-from ..tables import distinct, span, table, where
+from ..tables import distinct, sizes, span, table, where
 
 N_FEATURES, N_TRUTH, N_FITS = 8, 40_000, 100
 MEASURES = {
@@ -150,20 +150,28 @@ def _cells():
         ),
     ]:
         settings = settings | {"plan": plan, "setting": title}
-        yield Cell(f"risks/fitted-{name}", resampled, 200, settings)
+        yield Cell(f"risks/fitted-{name}", resampled, 100, settings)
 
 
 CELLS = list(_cells())
 
 
 def tables(rows):
-    metrics = distinct(rows, "metric")
-    lines = [
-        [
-            name,
-            *(span(where(rows, setting=name, metric=m), "coverage") for m in metrics),
+    for title, is_fitted in [("One test set", False), ("Refitted models", True)]:
+        own = [row for row in rows if ("plan" in row) == is_fitted]
+        metrics = distinct(own, "metric")
+        lines = [
+            [
+                name,
+                *(
+                    span(where(own, setting=name, metric=m), "coverage")
+                    for m in metrics
+                ),
+            ]
+            for name in distinct(own, "setting")
         ]
-        for name in distinct(rows, "setting")
-    ]
-    headings = ["Setting", *(NAMES.get(m, m.capitalize()) for m in metrics)]
-    yield table("Coverage of 95% intervals, in percent", headings, lines)
+        yield table(
+            f"{title}: coverage, in percent ({sizes(own)} data sets each)",
+            ["Setting", *(NAMES.get(m, m.capitalize()) for m in metrics)],
+            lines,
+        )

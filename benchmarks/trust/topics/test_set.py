@@ -12,7 +12,7 @@ from sklearn_evalkit import score_interval
 from ..cell import Cell, tally
 from ..tables import by_method, distinct, span, where
 
-SIZES, RARE, N_DATASETS = (30, 100, 300), 0.15, 400
+SIZES, RARE, N_DATASETS = (30, 100, 300), 0.15, 200
 DATA = {0.5: "half positive", RARE: "15% positive", None: "a regression"}
 
 
