@@ -38,7 +38,7 @@ def _truths(logits, risk, threshold, names):
     event, risk = np.repeat([True, False], len(risk)), np.tile(risk, 2)
     weights = expit(np.append(logits, -logits))
     found = {name: MEASURES[name](event, risk, weights).value for name in names}
-    benefits = _risk.benefit_terms(event, risk, threshold)
+    benefits = _risk.benefit_terms(event, risk >= threshold, threshold)
     return found | {"net_benefit": np.average(benefits, weights=weights)}
 
 
