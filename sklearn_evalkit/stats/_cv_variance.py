@@ -29,6 +29,9 @@ _UNSEEN_EFFECT = 1.25
 # The degrees of freedom with which the instability counts as known. More repeats on
 # the same rows add little beyond the upper one; the lower is for a single repeat.
 _FEWEST_DF, _MOST_DF = 2, 50
+# From this many units on, a test fold shows a whole fit's luck better than the small
+# sample of training rows does.
+_MANY_UNITS = 2000
 
 
 class TrainingEffect(NamedTuple):
@@ -87,6 +90,8 @@ def cv_variance(
         pairs = _pair_effect(moves, root, totals[units], splits, n_folds)
         # It counts only beyond its own standard error, which is large for trees.
         pairs = max(pairs - 2 * math.sqrt(instability * independent / (n_given - 1)), 0)
+        if n_units >= _MANY_UNITS:
+            pairs = max(pairs, _luck_of_fits(moves, splits) / (n_given - 1))
         df = min(n_folds * (n_given - 1), _MOST_DF)
         direct = threshold_effect(moves, units, splits, n_folds, labels)
 
@@ -118,6 +123,17 @@ def _pair_effect(
     agreement = float(of_folds @ of_folds - moves @ moves)
     harm = float(np.bincount(splits, moves / root) @ np.bincount(splits, hardness))
     return (n_folds - 1) * agreement - 2 * n_folds * harm
+
+
+def _luck_of_fits(moves: np.ndarray, splits: np.ndarray) -> float:
+    """What fits that are better or worse as a whole add to the mean of two repeats.
+
+    A few greedy trees can go one way or another however many rows there are. All the
+    rows of a fold then move together. That counts beyond twice what independent moves
+    would give, and is doubled because overlapping fits share part of their luck.
+    """
+    of_folds = np.bincount(splits, moves)
+    return 2 * max(float(of_folds @ of_folds - 2 * moves @ moves), 0)
 
 
 def training_effect(
