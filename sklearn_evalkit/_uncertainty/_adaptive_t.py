@@ -46,7 +46,7 @@ def resampled(parts: Contributions) -> Estimate:
     is_one_model = len(plan) == 1
     independent, variance = _variances(parts, deviations, units, splits)
     factor = 1.0 if is_one_model or not independent else variance / independent
-    found = Estimate(
+    inferred = Estimate(
         estimate=parts.estimate,
         standard_error=math.sqrt(independent * factor),
         df=n_units - 1,
@@ -55,19 +55,19 @@ def resampled(parts: Contributions) -> Estimate:
         covers=THIS_MODEL if is_one_model else EXPECTED_SCORE,
     )
     if data.units.count < data.n_samples:
-        return _of_groups(found, parts, independent, factor)
+        return _of_groups(inferred, parts, independent, factor)
     # Ordered rows inflate the measured variance too, which must not excuse them.
     expected = min(variance, 2 * independent)
-    if (by_fold := _of_ordered_folds(found, parts, expected)) is not None:
+    if (by_fold := _of_ordered_folds(inferred, parts, expected)) is not None:
         return by_fold
     if parts.metric is not None and parts.metric.scale == "logit":
-        return replace(found, transform=Wilson())
+        return replace(inferred, transform=Wilson())
     if parts.metric is not None and parts.metric.target is not None:
-        return replace(found, transform=on_scale(parts.metric.scale))
+        return replace(inferred, transform=on_scale(parts.metric.scale))
     if parts.metric is not None and has_long_tail(parts.metric):
         times_tested = np.bincount(units)[units]
-        return _allow_for_skew(found, parts, deviations, times_tested, factor)
-    return found
+        return _allow_for_skew(inferred, parts, deviations, times_tested, factor)
+    return inferred
 
 
 def effective_count(weights: np.ndarray) -> float:
@@ -113,7 +113,7 @@ def _variances(
 
 
 def _of_ordered_folds(
-    found: Estimate, parts: Contributions, variance: float
+    inferred: Estimate, parts: Contributions, variance: float
 ) -> Estimate | None:
     """A t over the folds, if they are unshuffled and differ more than rows explain."""
     plan = parts.plan
@@ -127,8 +127,8 @@ def _of_ordered_folds(
     if not _is_unshuffled(parts):
         return None
     # Nadeau and Bengio's (2003) correction, since the training sets overlap.
-    error = max(corrected_standard_error(means, df, 1), found.standard_error)
-    by_fold = replace(found, standard_error=error, df=df, method="t over folds")
+    error = max(corrected_standard_error(means, df, 1), inferred.standard_error)
+    by_fold = replace(inferred, standard_error=error, df=df, method="t over folds")
     return by_fold.noting(folds_follow_row_order())
 
 
@@ -145,7 +145,7 @@ def _is_unshuffled(parts: Contributions) -> bool:
 
 
 def _of_groups(
-    found: Estimate, parts: Contributions, independent: float, factor: float
+    inferred: Estimate, parts: Contributions, independent: float, factor: float
 ) -> Estimate:
     """The jackknife over groups, which charges a large group for its leverage."""
     groups = parts.data.units.of_row[parts.rows]
@@ -163,14 +163,16 @@ def _of_groups(
     by_split = max(independent - len(totals) * totals.var(ddof=1), 0)
     variance = (len(shifts) - 1) * shifts.var() + by_split
     transform = Transform() if parts.metric is None else on_scale(parts.metric.scale)
-    found = replace(
-        found,
+    inferred = replace(
+        inferred,
         standard_error=math.sqrt(factor * variance),
         df=round(min(by_weight, len(shifts)) - 1, 6),
         transform=transform,
         method="t over groups",
     )
-    return found if by_weight >= _FEW_GROUPS else found.noting(few_groups(by_weight))
+    return (
+        inferred if by_weight >= _FEW_GROUPS else inferred.noting(few_groups(by_weight))
+    )
 
 
 def has_long_tail(metric: Metric) -> bool:
@@ -186,7 +188,7 @@ def has_long_tail(metric: Metric) -> bool:
 
 
 def _allow_for_skew(
-    found: Estimate,
+    inferred: Estimate,
     parts: Contributions,
     deviations: np.ndarray,
     times_tested: np.ndarray,
@@ -196,17 +198,19 @@ def _allow_for_skew(
     assert parts.metric is not None
     variance = times_tested @ deviations**2
     if not variance:
-        return found
+        return inferred
     # A third power would take NumPy half of the interval's time.
     skewness = float((times_tested * deviations) ** 2 @ deviations / variance**1.5)
     wanted = 1 + (_FACTOR_IF_SKEWED - 1) * min(abs(skewness) / _SKEWED, 1)
-    found = replace(found, transform=Hall(skewness, math.sqrt(max(wanted / factor, 1))))
+    inferred = replace(
+        inferred, transform=Hall(skewness, math.sqrt(max(wanted / factor, 1)))
+    )
     if not (parts.metric.pointwise and 0 in parts.bounds):
-        return found
+        return inferred
     # The mean square over the squared mean is the number of rows for each that counts.
     # A good classifier's log loss always rests on its few errors.
     n_carriers = _FEW_ERRORS if parts.data.is_classifier else _FEW_CARRIERS
     limit = max(_ROWS_PER_CARRIER, parts.data.n_samples / n_carriers)
     if parts.weights @ parts.values**2 <= limit * (parts.weights @ parts.values) ** 2:
-        return found
-    return found.noting(heavy_tail(parts.metric.name))
+        return inferred
+    return inferred.noting(heavy_tail(parts.metric.name))

@@ -50,7 +50,7 @@ def blocks(parts: Contributions) -> Estimate:
         if len(totals) < _FEW_TIMES:
             notes.append(too_few_times(len(totals)))
     error = block_standard_error(totals, weights, starts)
-    found = Estimate(
+    inferred = Estimate(
         estimate=parts.estimate,
         standard_error=error,
         df=len(starts) - 1,
@@ -61,9 +61,9 @@ def blocks(parts: Contributions) -> Estimate:
         timeline=timeline,
     )
     if parts.metric is None:
-        return found
+        return inferred
     error *= _ONE_MODEL_FACTOR
-    return replace(found, standard_error=error, transform=_transform(parts.metric))
+    return replace(inferred, standard_error=error, transform=_transform(parts.metric))
 
 
 def blocks_of_splits(

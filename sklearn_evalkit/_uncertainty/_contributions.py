@@ -51,15 +51,15 @@ class Contributions:
         record, metric = average.record, average.metric
         data, plan = metric.data, record.plan
         ordered = plan.design.ordered
-        found = (
+        influence = (
             influence_over_time(average) if ordered else influence_on(record, metric)
         )
-        rows, values = found.predictions.rows, found.values
+        rows, values = influence.predictions.rows, influence.values
         weights = np.ones(len(rows)) if metric.weights is None else metric.weights[rows]
         if average.is_by_row:
             weights = weights / np.bincount(rows)[rows]
         elif not (average.pooled or average.by_size):
-            totals = np.bincount(found.splits, weights)[found.splits]
+            totals = np.bincount(influence.splits, weights)[influence.splits]
             weights = weights / np.where(totals > 0, totals, 1)
         if metric.grows_with_rows and not (average.pooled or ordered):
             # The jackknife saw the total of a repeat, or of all the test sets.
@@ -72,15 +72,19 @@ class Contributions:
             values=values,
             weights=weights / weights.sum(),
             rows=rows,
-            splits=found.splits,
-            units=data.units.of_row[rows] if found.units is None else found.units,
+            splits=influence.splits,
+            units=data.units.of_row[rows]
+            if influence.units is None
+            else influence.units,
             metric=metric,
-            training=TrainingLosses.of(average) if found.units is None else None,
+            training=TrainingLosses.of(average) if influence.units is None else None,
             bounds=metric.bounds,
-            labels=(found.predictions.responses["predict"],) if reads_classes else (),
-            splits_merged=found.splits_merged,
-            is_nonsmooth=found.is_nonsmooth,
-            bias=found.bias,
+            labels=(influence.predictions.responses["predict"],)
+            if reads_classes
+            else (),
+            splits_merged=influence.splits_merged,
+            is_nonsmooth=influence.is_nonsmooth,
+            bias=influence.bias,
         )
 
     @classmethod

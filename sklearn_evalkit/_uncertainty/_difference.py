@@ -46,7 +46,7 @@ def subtract(a: Estimate, b: Estimate, correlation: float = 0.0) -> Estimate:
 
 
 def paired_difference(
-    found: Estimate,
+    inferred: Estimate,
     a: Contributions,
     b: Contributions,
     difference: Contributions,
@@ -57,16 +57,16 @@ def paired_difference(
     `row_step` is how far a score moves if one row goes from right to wrong.
     """
     metric = a.metric
-    if metric is None or found.method is None:  # None for distances from a target
-        return found
+    if metric is None or inferred.method is None:  # None for distances from a target
+        return inferred
     own = a.unit_totals, b.unit_totals
-    totals = own[0] - own[1] if found.standard_error else np.zeros(1)
+    totals = own[0] - own[1] if inferred.standard_error else np.zeros(1)
     variances = [float(each @ each) for each in own]
-    variance, df = float(totals @ totals), found.df
+    variance, df = float(totals @ totals), inferred.df
     if variance and df is not None:
         df = min(df, _degrees_of_freedom(totals))
     # What the unit's rule adds for cross-validation or time, it adds to both scores.
-    inflation = found.standard_error**2 / variance if variance else 1.0
+    inflation = inferred.standard_error**2 / variance if variance else 1.0
     scores = [
         Estimate(
             estimate=parts.estimate,
@@ -74,23 +74,23 @@ def paired_difference(
             df=df,
             transform=scale_of(metric),
             bounds=metric.bounds,
-            method=found.method,
+            method=inferred.method,
         )
         for parts, own_variance in zip((a, b), variances, strict=True)
     ]
     covariance = (sum(variances) - variance) / 2
     correlation = covariance / math.sqrt(math.prod(variances)) if all(variances) else 0
-    step = max(_typical_step(totals), _unseen_step(found, scores, metric, row_step))
+    step = max(_typical_step(totals), _unseen_step(inferred, scores, metric, row_step))
     if not (metric.counts_events or len(a.plan) == 1 or a.plan.design.ordered):
         # Refitted models can come out alike by chance, as when a weak feature's
         # coefficient happens to be 0. They may truly differ by steps as large as their
         # own scores', but not by more than refitting is seen to move them apart.
-        refits = _spread_of_refits(difference) or found.standard_error
+        refits = _spread_of_refits(difference) or inferred.standard_error
         step = max(step, min(max(map(_step_of_score, scores)), refits))
         if has_long_tail(metric) and all(variances):
             step = max(step, _step_of_an_outlier(difference, own))
-    plain = replace(found, df=df, bias=a.bias - b.bias, notes=())
-    shaped = replace(plain, notes=found.notes)
+    plain = replace(inferred, df=df, bias=a.bias - b.bias, notes=())
+    shaped = replace(plain, notes=inferred.notes)
     if variance:
         shaped = replace(shaped, transform=Mover(scores[0], scores[1], correlation))
     return (
@@ -108,12 +108,12 @@ class Mover(Transform):
     b: Estimate
     correlation: float
 
-    def ends(self, found: Located, level: float) -> Ends:
+    def ends(self, inferred: Located, level: float) -> Ends:
         a, b = self.a.margins(level), self.b.margins(level)
         correlation = min(max(self.correlation, -1), 1)
         return (
-            found.estimate - _largest_gain(b, a, correlation),
-            found.estimate + _largest_gain(a, b, correlation),
+            inferred.estimate - _largest_gain(b, a, correlation),
+            inferred.estimate + _largest_gain(a, b, correlation),
         )
 
 
@@ -165,7 +165,7 @@ def _typical_step(totals: np.ndarray) -> float:
 
 
 def _unseen_step(
-    found: Estimate, scores: list[Estimate], metric: Metric, row_step: float
+    inferred: Estimate, scores: list[Estimate], metric: Metric, row_step: float
 ) -> float:
     """The step of a disagreement between the models that this sample did not show."""
     own_error = min(score.standard_error for score in scores)
@@ -175,7 +175,7 @@ def _unseen_step(
         return 0.0
     # A good ranking loses most by a few rows. Two models are taken to share those as
     # far as they share their variance, so that near copies keep a narrow interval.
-    return row_step * min(found.standard_error / own_error, 1)
+    return row_step * min(inferred.standard_error / own_error, 1)
 
 
 def _step_of_score(score: Estimate) -> float:

@@ -119,9 +119,9 @@ class Estimate:
 
     def _ends(self, level: float) -> ConfidenceInterval:
         ends = []
-        for found in (self, *self.floors):
-            low, high = found.transform.ends(found, level)
-            ends += [low - max(found.bias, 0), high - min(found.bias, 0)]
+        for each in (self, *self.floors):
+            low, high = each.transform.ends(each, level)
+            ends += [low - max(each.bias, 0), high - min(each.bias, 0)]
         low, high = clip(min(ends), self.bounds), clip(max(ends), self.bounds)
         return ConfidenceInterval(low + 0.0, high + 0.0)
 

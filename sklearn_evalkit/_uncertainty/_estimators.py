@@ -98,11 +98,11 @@ class ScoreOfRun(Average):
         if self.too_few_rows is not None:
             return Estimate(estimate=self.value, notes=(self.too_few_rows,))
         scores = self._distinct.split_scores
-        found = self._infer(
+        inferred = self._infer(
             self.contributions, lambda: scores, self.value, metric.bounds
         )
-        found = allow_for_few_errors(found, metric, record.held_out())
-        return self._with_pooling_caution(found, self.gap_from_pooling())
+        inferred = allow_for_few_errors(inferred, metric, record.held_out())
+        return self._with_pooling_caution(inferred, self.gap_from_pooling())
 
     def minus(self, other: "ScoreOfRun") -> Estimate:
         """This score less another on the same splits.
@@ -135,12 +135,12 @@ class ScoreOfRun(Average):
         width = metric.bounds[1] - metric.bounds[0]
         if (note := self.too_few_rows or other.too_few_rows) is not None:
             return Estimate(estimate=gap, notes=(note,))
-        found = self._infer(parts, differences, gap, (-width, width))
+        inferred = self._infer(parts, differences, gap, (-width, width))
         if a is not None and b is not None and parts and not parts.is_nonsmooth:
             step = max(self._step, other._step)
-            found = paired_difference(found, a, b, parts, step)
+            inferred = paired_difference(inferred, a, b, parts, step)
         bias = self.gap_from_pooling() - other.gap_from_pooling()
-        return self._with_pooling_caution(found, bias)
+        return self._with_pooling_caution(inferred, bias)
 
     def looks_like_a_series(self, other: "ScoreOfRun | None" = None) -> bool:
         """Whether this is a holdout of the last rows, and its losses are dependent.
@@ -189,22 +189,22 @@ class ScoreOfRun(Average):
         estimate: float,
         bounds: tuple[float, float],
     ) -> Estimate:
-        found = None if parts is None else infer_contributions(parts)
-        if found is not None and parts is not None and not parts.is_nonsmooth:
-            return found
+        inferred = None if parts is None else infer_contributions(parts)
+        if inferred is not None and parts is not None and not parts.is_nonsmooth:
+            return inferred
         plan, metric = self._distinct.record.plan, self.metric
         if (scores := split_scores()) is None:
             reason = f"too few rows, or too few of a class, for {metric.name}."
-            return found or no_interval(reason, estimate)
+            return inferred or no_interval(reason, estimate)
         coarse = from_split_scores(scores, plan, metric, estimate, bounds)
-        if found is None or coarse.standard_error > found.standard_error:
+        if inferred is None or coarse.standard_error > inferred.standard_error:
             return coarse
-        return found
+        return inferred
 
-    def _with_pooling_caution(self, found: Estimate, gap: float) -> Estimate:
-        if not abs(gap) > found.standard_error / 2 > 0:
-            return found
-        mean = found.estimate
-        return found.noting(
+    def _with_pooling_caution(self, inferred: Estimate, gap: float) -> Estimate:
+        if not abs(gap) > inferred.standard_error / 2 > 0:
+            return inferred
+        mean = inferred.estimate
+        return inferred.noting(
             mean_over_splits_is_biased(self.metric.name, mean, mean - gap)
         )

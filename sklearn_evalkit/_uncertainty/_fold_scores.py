@@ -42,7 +42,7 @@ def from_split_scores(
         plan.n_samples - n_test if plan.design.resamples else plan.train_sizes.mean()
     )
     uncredited = max(n_test / plan.n_samples - 1 / len(scores), 0)
-    found = Estimate(
+    inferred = Estimate(
         estimate=estimate,
         standard_error=corrected_standard_error(
             scores, 1, n_test / n_train + uncredited
@@ -54,10 +54,10 @@ def from_split_scores(
         notes=(only_split_scores(),) if metric.data.is_classifier else (),
     )
     if not has_groups(plan, metric):
-        return found
+        return inferred
     shares = np.bincount(
         metric.data.units.of_row[plan.test_rows], 1 / plan.test_sizes[plan.split_of_row]
     )
     if (note := independent_units(plan, metric.data).too_few(shares)) is not None:
         return Estimate(estimate=estimate, notes=(note,))
-    return replace(found, df=round(min(len(scores), effective_count(shares)) - 1, 6))
+    return replace(inferred, df=round(min(len(scores), effective_count(shares)) - 1, 6))

@@ -117,14 +117,16 @@ def _on_test_set(
         # These have a value though a class is missing, or leaves with its only group.
         metric = replace(metric, needs_every_class=False)
     leave_out = _by_block if n_groups < len(rows) and is_quick and has_few else _by_row
-    found = leave_out(metric, predictions, splits, [slice(0, len(rows))])
+    influence = leave_out(metric, predictions, splits, [slice(0, len(rows))])
     if not (data.is_classifier and is_smooth(metric)) or metric.grows_with_rows:
-        return found
+        return influence
     # A mean over rare classes is biased by as much as its standard error.
-    n_left_out = len(distinct(rows if found.units is None else found.units))
-    mean = np.average(found.values, weights=_weights(metric, predictions))
+    n_left_out = len(distinct(rows if influence.units is None else influence.units))
+    mean = np.average(influence.values, weights=_weights(metric, predictions))
     shift = float(mean - metric.score(predictions)[0])
-    return found._replace(bias=(n_left_out - 1) * shift if abs(shift) > 1e-14 else 0.0)
+    return influence._replace(
+        bias=(n_left_out - 1) * shift if abs(shift) > 1e-14 else 0.0
+    )
 
 
 def _by_row(

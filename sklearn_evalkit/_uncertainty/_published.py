@@ -55,8 +55,8 @@ def conservative_t(average: Average) -> Estimate:
     if len(scores := _defined(average)) < 2:
         return no_interval(TOO_FEW_SPLITS)
     error = conservative_standard_error(scores, average.record.plan.n_folds)
-    found = _student(average, error, len(scores) - 1, "conservative t")
-    return _allowing_for_strata(found, average)
+    inferred = _student(average, error, len(scores) - 1, "conservative t")
+    return _allowing_for_strata(inferred, average)
 
 
 def conservative_z(average: Average) -> Estimate:
@@ -101,8 +101,8 @@ def nested_cv(average: Average) -> Estimate:
     if len(losses) < 2:
         return no_interval("fewer than 2 folds have all their inner fits.")
     centre, error = nested_cv_estimate(losses, n_folds)
-    found = _student(average, error, None, "nested CV")
-    return replace(found, estimate=centre, covers=FINAL_MODEL)
+    inferred = _student(average, error, None, "nested CV")
+    return replace(inferred, estimate=centre, covers=FINAL_MODEL)
 
 
 def _student(average: Average, error: float, df: int | None, method: str) -> Estimate:
@@ -160,15 +160,15 @@ def _pooled_t(average: Average) -> Estimate:
     return _student(average, error, len(values) - 1, "corrected t")
 
 
-def _allowing_for_strata(found: Estimate, average: Average) -> Estimate:
+def _allowing_for_strata(inferred: Estimate, average: Average) -> Estimate:
     """Add the variance of the class shares, which stratified test sets do not show.
 
     Without it, a model that always predicts the majority has an interval of no width.
     """
     record, metric = average.record, average.metric
-    codes, plan, error = metric.data.codes, record.plan, found.standard_error
+    codes, plan, error = metric.data.codes, record.plan, inferred.standard_error
     if codes is None or not metric.pointwise:
-        return found
+        return inferred
     tested = record.held_out()
     losses, classes = metric.row_values(tested), codes[tested.rows]
     weights = (
@@ -183,6 +183,6 @@ def _allowing_for_strata(found: Estimate, average: Average) -> Estimate:
     shown = corrected_standard_error(by_split, plan.train_sizes.mean(), sizes.mean())
     hidden = np.mean(by_class**2) / plan.n_samples - shown**2
     if hidden <= _NEGLIGIBLE * error**2:
-        return found
-    name = f"{found.method} allowing for stratification"
-    return replace(found, standard_error=math.sqrt(error**2 + hidden), method=name)
+        return inferred
+    name = f"{inferred.method} allowing for stratification"
+    return replace(inferred, standard_error=math.sqrt(error**2 + hidden), method=name)

@@ -127,15 +127,15 @@ class _UnitReweightings(Reweightings):
             self._binning(entries, first, len(levels) + 1)
             for entries in (positive, ~positive, ~positive & is_tied)
         )
-        found = np.empty(len(self._counts))
+        credits = np.empty(len(self._counts))
         step = max(_LINES_AT_ONCE, _CACHED_VALUES // len(scores))
-        for lines in _pieces(len(found), step):
+        for lines in _pieces(len(credits), step):
             counts = np.ascontiguousarray(self._counts[lines].T, dtype=float)
             gained, false = positives @ counts, (negatives @ counts).cumsum(axis=0)
             above = false - tied @ counts if tied.nnz else false
             standing = Standing(gained.cumsum(axis=0), above, false, false[-1])
-            found[lines] = np.einsum("ij,ij->j", gained, credit(standing))
-        return found
+            credits[lines] = np.einsum("ij,ij->j", gained, credit(standing))
+        return credits
 
     def one(self, index: int) -> tuple[slice, np.ndarray]:
         return slice(None), self._counts[index, self._units] * self._entry_weights

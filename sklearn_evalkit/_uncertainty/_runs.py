@@ -98,25 +98,27 @@ class HeldOutScore(ScoreOfRun):
         if self.too_few_rows is not None:
             return Estimate(estimate=self.value, notes=(self.too_few_rows,))
         parts, metric = self.contributions, self.metric
-        found = estimate_of_width(self) or self._infer(
+        inferred = estimate_of_width(self) or self._infer(
             parts, lambda: self.split_scores, self.value, metric.bounds
         )
         if self._needs_resampling:
-            found = _resampled(found, [self], metric.bounds)
+            inferred = _resampled(inferred, [self], metric.bounds)
         elif parts is not None:
-            found = replace(found, bias=parts.bias)
-        found = allow_for_few_errors(found, metric, self._coarsest.record.held_out())
-        return _with_runs(found, [self], self._needs_resampling)
+            inferred = replace(inferred, bias=parts.bias)
+        inferred = allow_for_few_errors(
+            inferred, metric, self._coarsest.record.held_out()
+        )
+        return _with_runs(inferred, [self], self._needs_resampling)
 
     def minus(self, other: Any) -> Estimate:
-        found, sides = super().minus(other), [self, other]
+        inferred, sides = super().minus(other), [self, other]
         if self.record.n_runs == other.record.n_runs == 1:
-            return found
+            return inferred
         is_resampled = self._needs_resampling or other._needs_resampling
         if is_resampled and not (self.too_few_rows or other.too_few_rows):
             width = self.metric.bounds[1] - self.metric.bounds[0]
-            found = _resampled(found, sides, (-width, width))
-        return _with_runs(found, sides, is_resampled)
+            inferred = _resampled(inferred, sides, (-width, width))
+        return _with_runs(inferred, sides, is_resampled)
 
     @property
     def _needs_resampling(self) -> bool:
@@ -162,25 +164,25 @@ class WithRuns(Transform):
     items: Estimate
     variance: float
 
-    def ends(self, found: Located, level: float) -> Ends:
+    def ends(self, inferred: Located, level: float) -> Ends:
         own, both = (
             -float(special.stdtrit(each.df or math.inf, (1 - level) / 2))
-            for each in (self.items, found)
+            for each in (self.items, inferred)
         )
         below, above = (
             both * math.hypot(margin / own, math.sqrt(self.variance)) if own else 0.0
             for margin in self.items.margins(level)
         )
-        return found.estimate - below, found.estimate + above
+        return inferred.estimate - below, inferred.estimate + above
 
 
-def _resampled(found: Estimate, sides: list[HeldOutScore], bounds: Ends) -> Estimate:
+def _resampled(inferred: Estimate, sides: list[HeldOutScore], bounds: Ends) -> Estimate:
     """A t with the bootstrap's standard error, for one score or a difference."""
     metric, plan = sides[0].metric, sides[0].plan
     units = independent_units(plan, metric.data)
     weights = None if metric.weights is None else metric.weights[plan.test_rows]
     if note := units.too_few(np.bincount(units.of_row[plan.test_rows], weights)):
-        return Estimate(estimate=found.estimate, notes=(note,))
+        return Estimate(estimate=inferred.estimate, notes=(note,))
     means = [side._resampled_scores.mean(axis=0) for side in sides]
     scores = means[0]
     if len(sides) == 2:
@@ -188,9 +190,9 @@ def _resampled(found: Estimate, sides: list[HeldOutScore], bounds: Ends) -> Esti
     scores, size = scores[np.isfinite(scores)], units.effective_size(metric)
     if len(scores) < _N_RESAMPLES / 2 or size < 2:
         reason = f"too few {units.noun}s, or too few of a class, for {metric.name}"
-        return no_interval(reason, found.estimate)
+        return no_interval(reason, inferred.estimate)
     return Estimate(
-        estimate=found.estimate,
+        estimate=inferred.estimate,
         standard_error=float(scores.std() * math.sqrt(size / (size - 1))),
         df=size - 1,
         bounds=bounds,
@@ -218,7 +220,7 @@ def _with_runs(
         [side._residual_variance(is_resampled) for side in repeated],
     )
     has_two = any(side.record.n_runs == 2 for side in sides)
-    found = replace(
+    inferred = replace(
         items,
         method=f"{items.method} with the variance between runs",
         covers=_OVER_RUNS,
@@ -226,9 +228,9 @@ def _with_runs(
         runs=variance,
     )
     if not variance.of_runs:
-        return found
+        return inferred
     return replace(
-        found,
+        inferred,
         standard_error=math.sqrt(variance.total),
         df=variance.df,
         transform=WithRuns(items, variance.of_runs),

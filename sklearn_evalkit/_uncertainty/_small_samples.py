@@ -29,58 +29,60 @@ _NO_TRIALS = 1e-30  # for which Wilson's interval is the whole range
 
 
 def allow_for_few_errors(
-    found: Estimate, metric: Metric, tested: PredictionBatch, *, widen: bool = True
+    inferred: Estimate, metric: Metric, tested: PredictionBatch, *, widen: bool = True
 ) -> Estimate:
     """Widen the interval to one made for few errors, if there is little to go on.
 
     Without `widen`, as for a published formula, only one of no width is changed.
     """
-    if (ends := found.interval(0.95)) is None:
-        return found
+    if (ends := inferred.interval(0.95)) is None:
+        return inferred
     lowest, highest = metric.bounds
-    no_width = ends.high - ends.low <= 1e-12 * abs(found.estimate)
+    no_width = ends.high - ends.low <= 1e-12 * abs(inferred.estimate)
     rows = _counted_rows(metric, tested)
     n_units = int(np.count_nonzero(np.bincount(metric.data.units.of_row[rows])))
 
     def widened(transform: Transform, method: str, **changes: Any) -> Estimate:
-        plain = replace(found, floors=(), **changes)
-        return found.widened_to(replace(plain, transform=transform, method=method))
+        plain = replace(inferred, floors=(), **changes)
+        return inferred.widened_to(replace(plain, transform=transform, method=method))
 
     if widen and metric.n_fitted:
-        found = widened(Scheffe(metric.n_fitted), "Scheffé's")
+        inferred = widened(Scheffe(metric.n_fitted), "Scheffé's")
     if widen and metric.counts_events and not metric.is_proportion:
         # A score may be mid-range and yet rest on a few hits, or a few costly errors.
         step = step_of_one_row(metric, tested)
-        if found.standard_error < math.sqrt(_FEW_EVENTS) * step:
+        if inferred.standard_error < math.sqrt(_FEW_EVENTS) * step:
             steps = step, step
             if metric.pointwise and step:  # one more row at either bound
                 low, high = _range_in_reach(metric, tested)
-                share = (found.estimate - low) / (high - low)
+                share = (inferred.estimate - low) / (high - low)
                 steps = step * share, step * (1 - share)
-            found = widened(Counts(steps, found.estimate), "an interval for counts")
+            inferred = widened(
+                Counts(steps, inferred.estimate), "an interval for counts"
+            )
             if metric.pointwise or not np.isfinite(highest - lowest):
-                return found
+                return inferred
     if not np.isfinite(highest - lowest):
         if no_width:
-            return found.noting(notes.no_variation())
+            return inferred.noting(notes.no_variation())
         if widen and 0 in metric.bounds and 2 <= n_units < _FEW_LOSSES:
             # A few rows miss the rare large losses that new data will have.
             return widened(Log(), "a log-scale t", df=n_units - 1)
-        return found
+        return inferred
 
     n_trials = _effective_trials(metric, tested)
     if no_width:
         n_trials = min(n_trials, n_units)
         wider = widened(Wilson(n_trials), "Wilson's")
-        note = notes.wilson_in_place_of(str(found.method), round(n_trials))
+        note = notes.wilson_in_place_of(str(inferred.method), round(n_trials))
         return wider if widen else wider.noting(note)
-    share = clip((found.estimate - lowest) / (highest - lowest), (0, 1))
+    share = clip((inferred.estimate - lowest) / (highest - lowest), (0, 1))
     n_events = n_trials * min(share, 1 - share) + 1e-9
     if widen and n_events < _FEW_EVENTS:
         return widened(Wilson(n_trials), "Wilson's")
     if not widen and n_events < _TOO_FEW_EVENTS:
-        return found.noting(notes.few_errors(str(found.method), _TOO_FEW_EVENTS))
-    return found
+        return inferred.noting(notes.few_errors(str(inferred.method), _TOO_FEW_EVENTS))
+    return inferred
 
 
 def too_few_rows(metric: Metric, tested: PredictionBatch) -> Note | None:

@@ -45,14 +45,14 @@ def on_test_set(
     point = Estimate(estimate=estimate, bounds=metric.bounds, covers=THIS_MODEL)
     if (note := too_few_rows(metric, tested)) is not None:
         return Estimate(estimate=estimate, notes=(note,))
-    found = _customary(point, record, metric, method)
-    if found is not None and found.method == "Wilson":
-        return found
-    if found is None and is_default and is_smooth(metric):
-        found = _jackknife(record, metric)
-    if found is None:
-        found = _bootstrap(point, record, metric, seed, method, n_resamples)
-    return allow_for_few_errors(found, metric, tested, widen=is_default)
+    inferred = _customary(point, record, metric, method)
+    if inferred is not None and inferred.method == "Wilson":
+        return inferred
+    if inferred is None and is_default and is_smooth(metric):
+        inferred = _jackknife(record, metric)
+    if inferred is None:
+        inferred = _bootstrap(point, record, metric, seed, method, n_resamples)
+    return allow_for_few_errors(inferred, metric, tested, widen=is_default)
 
 
 def _customary(
@@ -85,8 +85,8 @@ def _customary(
     if (customary := metric.standard_error(tested)) is None:
         return None
     (error, df), scale = customary, on_scale(metric.scale)
-    found = replace(point, standard_error=error, transform=scale, method="Wald")
-    return found if math.isinf(df) else replace(found, df=df, method="t")
+    inferred = replace(point, standard_error=error, transform=scale, method="Wald")
+    return inferred if math.isinf(df) else replace(inferred, df=df, method="t")
 
 
 def _jackknife(record: PredictionRecord, metric: Metric) -> Estimate | None:
@@ -96,10 +96,10 @@ def _jackknife(record: PredictionRecord, metric: Metric) -> Estimate | None:
         return None
     if metric.formula is None and not parts.deviations.any():
         return None  # such as a median of ratings, which no single row moves
-    found = independent_units(record.plan, metric.data).estimate(parts)
-    if found.method is None or metric.pointwise:
-        return found
-    return replace(found, bias=parts.bias, method=f"jackknife {found.method}")
+    inferred = independent_units(record.plan, metric.data).estimate(parts)
+    if inferred.method is None or metric.pointwise:
+        return inferred
+    return replace(inferred, bias=parts.bias, method=f"jackknife {inferred.method}")
 
 
 def _bootstrap(
@@ -129,14 +129,14 @@ def _bootstrap(
         )
 
     name = "percentile bootstrap" if method == "percentile" else "BCa bootstrap"
-    found = replace(
+    inferred = replace(
         point,
         standard_error=float(scores.std()),
         transform=Given(partial(percentile_bounds, scores)),
         method=name if units.noun == "row" else f"{name} of groups",
     )
     if n_lost:
-        found = found.noting(
+        inferred = inferred.noting(
             notes.undefined_on_resamples(metric.name, n_lost, n_resamples)
         )
     if method != "percentile":
@@ -145,22 +145,22 @@ def _bootstrap(
             parts = replace(parts, values=0 * parts.weights)
         acceleration = jackknife_acceleration(-parts.unit_totals)
         ends = partial(bca_bounds, point.estimate, scores, acceleration)
-        found = replace(found, transform=Given(ends))
+        inferred = replace(inferred, transform=Given(ends))
     bias = float(scores.mean()) - point.estimate
-    is_biased = abs(bias) > found.standard_error > 1e-12 * abs(point.estimate)
+    is_biased = abs(bias) > inferred.standard_error > 1e-12 * abs(point.estimate)
     if method != "auto":
         if is_biased:
-            found = found.noting(notes.biased_bootstrap(metric.name))
+            inferred = inferred.noting(notes.biased_bootstrap(metric.name))
         if n_units < _TINY_SAMPLE:
-            found = found.noting(notes.tiny_bootstrap(n_units, units.noun))
-        return found
+            inferred = inferred.noting(notes.tiny_bootstrap(n_units, units.noun))
+        return inferred
     if is_biased:  # the quantiles of resamples that lie to one side miss the other
-        found = replace(
-            found, transform=point.transform, bias=bias, method="bootstrap t"
+        inferred = replace(
+            inferred, transform=point.transform, bias=bias, method="bootstrap t"
         )
     # Resamples cannot reach beyond a few groups, or beyond the losses that were seen.
     floor = units.estimate(parts)
     if floor.method is None:
         return floor
     floor = replace(floor, method=f"the jackknife {floor.method}")
-    return found.widened_to(floor).noting(*warnings_in(floor.notes))
+    return inferred.widened_to(floor).noting(*warnings_in(floor.notes))

@@ -27,9 +27,9 @@ class Located(Protocol):
     def bounds(self) -> Bounds: ...
 
 
-def _quantile(found: Located, level: float) -> float:
+def _quantile(inferred: Located, level: float) -> float:
     tail = (1 - level) / 2
-    df = found.df
+    df = inferred.df
     return -float(special.ndtri(tail) if df is None else special.stdtrit(df, tail))
 
 
@@ -37,23 +37,23 @@ def _quantile(found: Located, level: float) -> float:
 class Transform:
     """The plain t interval. Subclasses let the spread follow the true value."""
 
-    def ends(self, found: Located, level: float) -> Ends:
-        margin = _quantile(found, level) * found.standard_error
-        return found.estimate - margin, found.estimate + margin
+    def ends(self, inferred: Located, level: float) -> Ends:
+        margin = _quantile(inferred, level) * inferred.standard_error
+        return inferred.estimate - margin, inferred.estimate + margin
 
 
 @dataclass(frozen=True)
 class Log(Transform):
     """A t on the log of the distance from the metric's bound that is nearer to 0."""
 
-    def ends(self, found: Located, level: float) -> Ends:
-        origin = min(found.bounds, key=abs)
-        distance = found.estimate - origin
+    def ends(self, inferred: Located, level: float) -> Ends:
+        origin = min(inferred.bounds, key=abs)
+        distance = inferred.estimate - origin
         if not distance:
-            return super().ends(found, level)
+            return super().ends(inferred, level)
         # The standard error of a mean of independent losses cannot exceed that mean.
-        spread = min(found.standard_error / abs(distance), 1)
-        factor = math.exp(min(_quantile(found, level) * spread, 700))
+        spread = min(inferred.standard_error / abs(distance), 1)
+        factor = math.exp(min(_quantile(inferred, level) * spread, 700))
         low, high = sorted([origin + distance / factor, origin + distance * factor])
         return low, high
 
@@ -62,13 +62,13 @@ class Log(Transform):
 class Logit(Transform):
     """A t on the log odds of the position between the metric's two bounds."""
 
-    def ends(self, found: Located, level: float) -> Ends:
-        lowest, width = found.bounds[0], found.bounds[1] - found.bounds[0]
-        share = (found.estimate - lowest) / width
+    def ends(self, inferred: Located, level: float) -> Ends:
+        lowest, width = inferred.bounds[0], inferred.bounds[1] - inferred.bounds[0]
+        share = (inferred.estimate - lowest) / width
         if not 0 < share < 1:
-            return super().ends(found, level)
-        spread = found.standard_error / width / (share * (1 - share))
-        margin = _quantile(found, level) * spread * np.array([-1, 1])
+            return super().ends(inferred, level)
+        spread = inferred.standard_error / width / (share * (1 - share))
+        margin = _quantile(inferred, level) * spread * np.array([-1, 1])
         low, high = lowest + width * special.expit(special.logit(share) + margin)
         return low, high
 
@@ -85,17 +85,19 @@ class Wilson(Transform):
     n_trials: float | None = None
     plain: bool = False
 
-    def ends(self, found: Located, level: float) -> Ends:
-        lowest, width = found.bounds[0], found.bounds[1] - found.bounds[0]
-        share = min(max((found.estimate - lowest) / width, 0), 1)
+    def ends(self, inferred: Located, level: float) -> Ends:
+        lowest, width = inferred.bounds[0], inferred.bounds[1] - inferred.bounds[0]
+        share = min(max((inferred.estimate - lowest) / width, 0), 1)
         n_trials = self.n_trials
         if n_trials is None:
-            quantile = _quantile(found, level)
-            if not (0 < share < 1 and found.standard_error and quantile):
-                return super().ends(found, level)
+            quantile = _quantile(inferred, level)
+            if not (0 < share < 1 and inferred.standard_error and quantile):
+                return super().ends(inferred, level)
             # Korn and Graubard (1998): fewer trials stand for the t quantile.
             ratio = -special.ndtri((1 - level) / 2) / quantile
-            n_trials = share * (1 - share) * (ratio * width / found.standard_error) ** 2
+            n_trials = (
+                share * (1 - share) * (ratio * width / inferred.standard_error) ** 2
+            )
         low, high = wilson_bounds(share, n_trials, level)
         if self.n_trials is not None and not self.plain:
             low = min(low, _poisson_end(share, n_trials, level))
@@ -124,15 +126,15 @@ class Counts(Transform):
     steps: Ends  # for the lower end and for the upper
     origin: float = 0.0
 
-    def ends(self, found: Located, level: float) -> Ends:
-        distance = found.estimate - self.origin
+    def ends(self, inferred: Located, level: float) -> Ends:
+        distance = inferred.estimate - self.origin
         # If all rows take the same step they show no variance, and yet are a count.
-        error = found.standard_error or math.sqrt(max(self.steps) * abs(distance))
-        plain = _quantile(found, level) * error
+        error = inferred.standard_error or math.sqrt(max(self.steps) * abs(distance))
+        plain = _quantile(inferred, level) * error
         z_squared = float(special.ndtri((1 - level) / 2)) ** 2
         below = _margin(-distance, plain, z_squared * self.steps[0])
         above = _margin(distance, plain, z_squared * self.steps[1])
-        return found.estimate - below, found.estimate + above
+        return inferred.estimate - below, inferred.estimate + above
 
 
 def _margin(distance: float, plain: float, reach: float) -> float:
@@ -153,11 +155,11 @@ class Hall(Transform):
     skewness: float
     stretch: float = 1.0
 
-    def ends(self, found: Located, level: float) -> Ends:
-        t, skew = _quantile(found, level) * np.array([1, -1]), self.skewness
+    def ends(self, inferred: Located, level: float) -> Ends:
+        t, skew = _quantile(inferred, level) * np.array([1, -1]), self.skewness
         if abs(skew) > 1e-6:
             t = 3 / skew * (np.cbrt(1 + skew * (t - skew / 6)) - 1)
-        low, high = found.estimate - self.stretch * found.standard_error * t
+        low, high = inferred.estimate - self.stretch * inferred.standard_error * t
         return low, high
 
 
@@ -170,10 +172,12 @@ class Scheffe(Transform):
 
     n_fitted: int
 
-    def ends(self, found: Located, level: float) -> Ends:
-        ratio = special.fdtri(self.n_fitted, found.df or 1e9, level)
-        margin = math.sqrt(self.n_fitted * ratio) * found.standard_error
-        return found.estimate - math.copysign(margin, found.estimate), found.estimate
+    def ends(self, inferred: Located, level: float) -> Ends:
+        ratio = special.fdtri(self.n_fitted, inferred.df or 1e9, level)
+        margin = math.sqrt(self.n_fitted * ratio) * inferred.standard_error
+        return inferred.estimate - math.copysign(
+            margin, inferred.estimate
+        ), inferred.estimate
 
 
 @dataclass(frozen=True)
@@ -182,7 +186,7 @@ class Given(Transform):
 
     at_level: Callable[[float], Ends]
 
-    def ends(self, found: Located, level: float) -> Ends:
+    def ends(self, inferred: Located, level: float) -> Ends:
         return self.at_level(level)
 
 

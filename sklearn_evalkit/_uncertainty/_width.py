@@ -38,13 +38,15 @@ def estimate_of_width(*scores: Any) -> Estimate | None:
     if plan.design.ordered:
         return Estimate(estimate=parts.estimate, notes=(width_is_refitted_over_time(),))
     # The training rows' effect is left to the jackknife over fits.
-    found = independent_units(plan, parts.data).estimate(replace(parts, training=None))
-    if found.method is None:
-        return found
+    inferred = independent_units(plan, parts.data).estimate(
+        replace(parts, training=None)
+    )
+    if inferred.method is None:
+        return inferred
     return replace(
-        found,
-        standard_error=math.sqrt(found.standard_error**2 + _variance_of_fit(parts)),
-        df=min(found.df or math.inf, len(plan) - 1),
+        inferred,
+        standard_error=math.sqrt(inferred.standard_error**2 + _variance_of_fit(parts)),
+        df=min(inferred.df or math.inf, len(plan) - 1),
         transform=Transform(),
         method="jackknife t over fits",
     )

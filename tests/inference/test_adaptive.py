@@ -319,3 +319,17 @@ def test_a_search_that_memorises_in_some_folds_keeps_a_usable_interval():
     found = evaluate(search, X, y, cv=5).estimate("error")
     # Independent rows would give a standard error of 0.05.
     assert 0.05 < found.standard_error < 0.1
+
+
+def test_fits_that_are_lucky_as_a_whole_add_their_variance_on_large_data():
+    n, rng = 5000, np.random.default_rng(0)
+    covered = []
+    for _ in range(200):
+        folds = np.concatenate([rng.permutation(n) % 5, 5 + rng.permutation(n) % 5])
+        # The ten fits' luck adds twice the variance of the rows to the mean.
+        luck = rng.normal(0, np.sqrt(20 / n), 10)
+        losses = np.tile(rng.normal(size=n), 2) + luck[folds]
+        deviations = (losses - losses.mean()) / (2 * n)
+        _, variance = cv_variance(deviations, np.tile(np.arange(n), 2), folds, 5)
+        covered.append(abs(losses.mean()) < 1.96 * np.sqrt(variance))
+    assert np.mean(covered) >= 0.95
