@@ -241,7 +241,7 @@ def learning_curve(
     >>> from sklearn_evalkit import learning_curve
     >>> learning_curve(Ridge(), *load_diabetes(return_X_y=True), random_state=0)
     Learning curve of error (lower is better), on 5 repeats of 5 folds
-      Ridge  still gaining from 176 to 354 rows: 410.3, 95% CI [284.9, 598.6]
+      Ridge  still gaining from 176 to 354 rows: 410.3, 95% CI [284.9, 535.7]
       model  rows  held out  95% CI        training
       Ridge  44    4955      [4356, 5642]  4592
       Ridge  88    4329      [3803, 4930]  4107
