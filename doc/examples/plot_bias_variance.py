@@ -52,7 +52,7 @@ for row, name, train in zip(axes, "AB", [first, second], strict=True):
         ax.scatter(*X[train].T, c=y[train], cmap=colors, s=12, edgecolor="k", lw=0.4)
         ax.set(title=f"k = {k}, training set {name}", xticks=[], yticks=[])
 
-curve.plot(right.subplots())
+display = curve.plot(right.subplots())
 plt.show()
 
 # %%

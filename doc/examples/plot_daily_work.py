@@ -60,7 +60,7 @@ runs.save(path := Path(tempfile.mkdtemp()) / "penguins.evalkit")
 
 discriminant = make_pipeline(columns, LinearDiscriminantAnalysis())
 runs = Evaluation.load(path).add({"discriminant": discriminant}, X, y)
-runs.summary().plot()
+display = runs.summary().plot()
 
 # %%
 # The verdict

@@ -45,7 +45,7 @@ print(found.summary("mae"))
 
 difference = found.compare("boosting", "ridge", "mae")
 print(difference)
-difference.plot_over_time()
+display = difference.plot_over_time()
 
 # %%
 # How good are the prediction intervals?

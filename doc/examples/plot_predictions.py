@@ -37,7 +37,7 @@ runs.summary("macro_f")
 # -------------
 # Each line is a confidence interval for a model's true rank. No rank is certain.
 
-runs.compare_all("macro_f").plot_leaderboard()
+display = runs.compare_all("macro_f").plot_leaderboard()
 
 # %%
 # More seeds, or more data?

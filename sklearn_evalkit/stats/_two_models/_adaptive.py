@@ -24,8 +24,9 @@ def adaptive_ttest(
     This test is sklearn-evalkit's own, and has not been published or peer reviewed.
     It starts from the variance of the rows' losses, and adds more as the rows of a fold
     move together from one repeat to the next. The rows must be independent.
-    :ref:`trust_method` has the formula. :class:`PairedModelTest` uses the same rule,
-    and is more accurate because it also sees the true classes and the training scores.
+    :ref:`trust_cross_validation` has the formula. :class:`PairedModelTest` uses the
+    same rule, and is more accurate because it also sees the true classes and the
+    training scores.
 
     Parameters
     ----------
