@@ -17,6 +17,7 @@ from .._notes.thresholds import constraint_missed_in_folds, first_rows_only_tune
 from .._predictions import Metric, name_scorers
 from .._predictions._decision_rule import DecisionRule
 from .._predictions._holder import Predictions
+from .._utils._arrays import distinct
 from .._utils._result import format_number
 from .._utils._warnings import capture_warnings
 from ..metrics._samples import tally
@@ -60,7 +61,7 @@ def tune_threshold(runs: Predictions, scoring: Any, at_least: Any) -> Prediction
     for name, own in fold_thresholds.items():
         runs = relabel(runs, name, code, own[folds].take)
     kept = is_labelled[folds]
-    n_dropped = len(np.unique(runs.plan.test_rows[~kept[runs.plan.test_rows]]))
+    n_dropped = len(distinct(runs.plan.test_rows[~kept[runs.plan.test_rows]]))
     (entry,) = name_scorers(scoring).values()
     rule = DecisionRule(
         thresholds=thresholds,

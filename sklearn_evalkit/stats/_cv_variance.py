@@ -86,12 +86,16 @@ def cv_variance(
         root = np.sqrt(np.maximum(repeats - 1, 1))
         moves = (deviations * repeats - totals[units]) / root
         # Each fit lacks one fold; a new data set would replace them all.
-        instability = (n_folds - 1) * float(moves @ moves)
-        pairs = _pair_effect(moves, root, totals[units], splits, n_folds)
+        of_rows, fold_moves = float(moves @ moves), np.bincount(splits, moves)
+        instability = (n_folds - 1) * of_rows
+        of_folds = float(fold_moves @ fold_moves)
+        pairs = _pair_effect(
+            of_folds - of_rows, moves / root, totals[units], splits, n_folds
+        )
         # It counts only beyond its own standard error, which is large for trees.
         pairs = max(pairs - 2 * math.sqrt(instability * independent / (n_given - 1)), 0)
         if n_units >= _MANY_UNITS:
-            pairs = max(pairs, _luck_of_fits(moves, splits) / (n_given - 1))
+            pairs = max(pairs, _luck_of_fits(of_folds, of_rows) / (n_given - 1))
         df = min(n_folds * (n_given - 1), _MOST_DF)
         direct = threshold_effect(moves, units, splits, n_folds, labels)
 
@@ -108,8 +112,8 @@ def cv_variance(
 
 
 def _pair_effect(
+    agreement: float,
     moves: np.ndarray,
-    root: np.ndarray,
     hardness: np.ndarray,
     splits: np.ndarray,
     n_folds: float,
@@ -119,21 +123,19 @@ def _pair_effect(
     Two such rows both lose when they share a fold, so the moves within a fold agree.
     And a fold of hard rows moves against their hardness, if they also harm the fit.
     """
-    of_folds = np.bincount(splits, moves)
-    agreement = float(of_folds @ of_folds - moves @ moves)
-    harm = float(np.bincount(splits, moves / root) @ np.bincount(splits, hardness))
+    harm = float(np.bincount(splits, moves) @ np.bincount(splits, hardness))
     return (n_folds - 1) * agreement - 2 * n_folds * harm
 
 
-def _luck_of_fits(moves: np.ndarray, splits: np.ndarray) -> float:
+def _luck_of_fits(of_folds: float, of_rows: float) -> float:
     """What fits that are better or worse as a whole add to the mean of two repeats.
 
     A few greedy trees can go one way or another however many rows there are. All the
     rows of a fold then move together. That counts beyond twice what independent moves
     would give, and is doubled because overlapping fits share part of their luck.
+    The arguments are the sums of the squared moves, of whole folds and of single rows.
     """
-    of_folds = np.bincount(splits, moves)
-    return 2 * max(float(of_folds @ of_folds - 2 * moves @ moves), 0)
+    return 2 * max(of_folds - 2 * of_rows, 0)
 
 
 def training_effect(
